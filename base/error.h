@@ -1,0 +1,66 @@
+/* Errors as a value that the caller owns, and warnings. */
+#pragma once
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+
+enum exit_status {
+	EXIT_NEGATIVE = 1,
+	EXIT_TIMEOUT = 124,
+	EXIT_REFUSED = 125,
+	EXIT_NOT_EXECUTABLE = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL_BASE = 128,
+};
+
+/* Callers match on these by name (error_code_name), so none is ever renamed. */
+enum error_code {
+	ERROR_SYSTEM,
+	ERROR_USAGE,
+	ERROR_POLICY_UNREADABLE,
+	ERROR_POLICY_INVALID,
+	ERROR_BOT_UNKNOWN,
+	ERROR_BOT_AMBIGUOUS,
+	ERROR_BACKEND_UNSUPPORTED,
+	ERROR_UNSUPPORTED,
+	ERROR_WORKDIR_REFUSED,
+	ERROR_PATH_REFUSED,
+	ERROR_CREDENTIALS_INVALID,
+	ERROR_HELPER_MISSING,
+	ERROR_HELPER_DIED,
+	ERROR_NAMESPACES_FORBIDDEN,
+	ERROR_SANDBOX_FAILED,
+	ERROR_NETWORK_FAILED,
+	ERROR_PROXY_REFUSED,
+	ERROR_PORT_TAKEN,
+	ERROR_LIMIT_UNENFORCEABLE,
+	ERROR_TIMEOUT,
+	ERROR_SESSION_UNKNOWN,
+	ERROR_SESSION_RUNNING,
+	ERROR_SESSION_STOPPED,
+	ERROR_SESSION_DAMAGED,
+	ERROR_SESSION_NEWER,
+	ERROR_CHANGES_PENDING,
+	ERROR_CONFLICT,
+	ERROR_COMMAND_NOT_EXECUTABLE,
+	ERROR_COMMAND_NOT_FOUND,
+};
+
+struct error {
+	enum error_code code;
+	const char *message;
+};
+
+PRINTF_LIKE(3) void error_fill(struct error *error, enum error_code code, const char *format, ...);
+/* The message ends in ": " and errno's text, and errno keeps its value. */
+PRINTF_LIKE(3)
+void error_fill_errno(struct error *error, enum error_code code, const char *format, ...);
+
+/* Fill and give -1. They are macros so that the static analyzer sees that value. */
+#define error_set(...) (error_fill(__VA_ARGS__), -1)
+#define error_errno(...) (error_fill_errno(__VA_ARGS__), -1)
+
+const char *error_code_name(enum error_code code);
+int error_exit_status(enum error_code code);
+
+/* One line on standard error, with control characters escaped. */
+PRINTF_LIKE(1) void notice(const char *format, ...);

@@ -1,0 +1,48 @@
+/*
+ * Files and descriptors. These return -1 and set errno, for the caller to say what it was doing.
+ * Every descriptor that they open closes on exec.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/text.h"
+
+/* Closes unless negative, and sets to -1. errno keeps its value. */
+void file_close(int *fd);
+#define CLOSED_ON_RETURN __attribute__((cleanup(file_close)))
+/* Takes a descriptor out of a CLOSED_ON_RETURN variable. */
+int file_take(int *fd);
+
+/*
+ * Opens a path that a sandbox may have had its hands on: no component may be a link (ELOOP) or
+ * "..". An absolute path starts at the root, and "" is the directory itself.
+ */
+int file_open_exact(int directory, const char *path, int flags);
+/* Opens a directory as file_open_exact() does, making it and its parents where missing. */
+int file_make_directories(int directory, const char *path, mode_t mode);
+
+/* Appends all that is left to read. EFBIG past the limit. */
+int file_read_all(int fd, size_t limit, struct buffer *content);
+/* The same for a name, which must be a regular file (EINVAL). Flags: 0 or O_NOFOLLOW. */
+int file_read(int directory, const char *name, int flags, size_t limit, struct buffer *content);
+int file_write_all(int fd, const void *bytes, size_t length);
+/* Writes to a file that exists, such as one of the kernel's settings. */
+int file_write(int directory, const char *name, const char *text);
+/* Copies all that is left to read, in bounded memory. */
+int file_copy(int from, int to);
+
+enum durability {
+	FILE_CACHED,
+	FILE_SYNCED
+};
+/* Puts a new file of mode 0600 in the name's place, in one step. */
+int file_replace(int directory, const char *name, const struct buffer *content,
+		 enum durability durability);
+
+/* The names in a directory, sorted, without "." and "..". A link at the end is not followed. */
+int file_list(int directory, const char *name, struct strings *names);
+/* A link's target, or NULL. */
+const char *file_link_target(int directory, const char *name);
+/* Both ends close on exec. */
+int file_pipe(int ends[2]);

@@ -1,0 +1,37 @@
+/*
+ * The process's one arena, and lists in it. Nothing is freed by itself; a long loop drops what it
+ * used with memory_release(). Running out of memory ends the process with a refusal.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);
+
+struct memory_block;
+struct memory_block *memory_mark(void);
+/* Frees all that was allocated since the mark, the storage of lists that grew included. */
+void memory_release(struct memory_block *mark);
+
+/* Room for one more item, and a zeroed one after it. */
+__attribute__((returns_nonnull)) void *memory_grow(void *items, size_t count, size_t size);
+
+#define LIST(type)                                                                                 \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count;                                                                      \
+	}
+
+/* Appends a zeroed item and gives its address, which holds until the next addition. */
+#define LIST_ADD(list)                                                                             \
+	((list)->items = memory_grow((list)->items, (list)->count, sizeof(*(list)->items)),        \
+	 &(list)->items[(list)->count++])
+
+#define LIST_EACH(item, list)                                                                      \
+	for (__typeof__(&(list)->items[0]) item = (list)->items;                                   \
+	     item && item < (list)->items + (list)->count; item++)
+
+#define COUNT(table) (sizeof(table) / sizeof((table)[0]))
+#define TABLE_EACH(row, table)                                                                     \
+	for (__typeof__(&(table)[0]) row = (table); row < (table) + COUNT(table); row++)

@@ -1,0 +1,16 @@
+/* Paths as text: nothing here looks at a disk. */
+#pragma once
+
+#include <stdbool.h>
+
+/* An absolute name replaces the directory; an empty directory or name gives the other. */
+const char *path_join(const char *directory, const char *name);
+/* Of an absolute path: without ".", "..", doubled and trailing slashes. */
+const char *path_clean(const char *path);
+/* "/" for "/" and its children, "" for a name with no slash. */
+const char *path_parent(const char *path);
+const char *path_name(const char *path);
+/* The rest of the path below the directory ("" if they are equal), or NULL. */
+const char *path_below(const char *path, const char *directory);
+/* Like strcmp(), but all that is below a directory follows it at once. */
+int path_order(const char *one, const char *other);

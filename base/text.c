@@ -1,0 +1,266 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *text_copy(const char *bytes, size_t length)
+{
+	return memcpy(memory_alloc(length + 1, 1), bytes, length);
+}
+
+void buffer_reserve(struct buffer *buffer, size_t more)
+{
+	char *larger;
+
+	if (buffer->bytes && more < buffer->room - buffer->length)
+		return;
+	buffer->room = 2 * buffer->length + more + 1;
+	larger = memory_alloc(buffer->room, 1);
+	buffer->bytes = buffer->bytes ? memcpy(larger, buffer->bytes, buffer->length) : larger;
+}
+
+__attribute__((format(printf, 2, 0))) static void
+buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
+{
+	char small[256];
+	va_list again;
+	int length;
+
+	va_copy(again, arguments);
+	length = vsnprintf(small, sizeof(small), format, arguments);
+	if (length < 0)
+		abort();
+	buffer_reserve(buffer, (size_t)length);
+	if ((size_t)length < sizeof(small))
+		memcpy(buffer->bytes + buffer->length, small, (size_t)length + 1);
+	else
+		vsnprintf(buffer->bytes + buffer->length, (size_t)length + 1, format, again);
+	buffer->length += (size_t)length;
+	va_end(again);
+}
+
+char *text_vformat(const char *format, va_list arguments)
+{
+	struct buffer buffer = {0};
+
+	buffer_vformat(&buffer, format, arguments);
+	return buffer.bytes;
+}
+
+char *text_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = text_vformat(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+char *text_trim(const char *text)
+{
+	static const char blanks[] = " \t\r\n";
+	size_t length;
+
+	text += strspn(text, blanks);
+	length = strlen(text);
+	while (length > 0 && strchr(blanks, text[length - 1]))
+		length--;
+	return text_copy(text, length);
+}
+
+bool text_equal(const char *one, const char *other)
+{
+	return one && other && strcmp(one, other) == 0;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+	while (*text && *text == *pattern) {
+		text++;
+		pattern++;
+	}
+	return *text == *pattern || strcmp(pattern, "*") == 0;
+}
+
+struct strings text_split(const char *text, char separator)
+{
+	const char separators[] = {separator, '\0'};
+	struct strings parts = {0};
+
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+
+		strings_add(&parts, text_copy(text, length));
+		text += length;
+	}
+	return parts;
+}
+
+static size_t edit_distance(const char *text, const char *name)
+{
+	enum {
+		LONGEST_COMPARED = 64
+	};
+	size_t row[LONGEST_COMPARED + 1], width = strnlen(name, LONGEST_COMPARED);
+
+	for (size_t column = 0; column <= width; column++)
+		row[column] = column;
+	for (size_t line = 0; line < LONGEST_COMPARED && text[line]; line++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t column = 1; column <= width; column++) {
+			size_t best = diagonal + (tolower((unsigned char)text[line]) !=
+						  tolower((unsigned char)name[column - 1]));
+
+			diagonal = row[column];
+			if (row[column] + 1 < best)
+				best = row[column] + 1;
+			row[column] = row[column - 1] + 1 < best ? row[column - 1] + 1 : best;
+		}
+	}
+	return row[width];
+}
+
+const char *text_nearest(const char *text, const char *const *names)
+{
+	const char *nearest = *names;
+	size_t least = SIZE_MAX;
+
+	for (; *names; names++) {
+		size_t distance = edit_distance(text, *names);
+
+		if (distance < least) {
+			least = distance;
+			nearest = *names;
+		}
+	}
+	return nearest;
+}
+
+static size_t character_decode(const char *text, uint32_t *point)
+{
+	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	unsigned char lead = (unsigned char)*text;
+	size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+
+	*point = lead;
+	if (lead < 0x80)
+		return 1;
+	if (lead < 0xc0 || lead >= 0xf8)
+		return 0;
+	*point = lead & (0x7fU >> length);
+	for (size_t at = 1; at < length; at++) {
+		if ((text[at] & 0xc0) != 0x80)
+			return 0;
+		*point = *point << 6 | (text[at] & 0x3fU);
+	}
+	if (*point < least[length] || *point > 0x10ffff || (*point >= 0xd800 && *point < 0xe000))
+		return 0;
+	return length;
+}
+
+size_t text_character_length(const char *text)
+{
+	uint32_t point;
+
+	return character_decode(text, &point);
+}
+
+static bool steers_terminal(uint32_t point)
+{
+	return point < 0x20 || (point >= 0x7f && point < 0xa0) || point == 0x61c ||
+	       point == 0x200e || point == 0x200f || (point >= 0x2028 && point <= 0x202e) ||
+	       (point >= 0x2066 && point <= 0x2069);
+}
+
+const char *text_printable(const char *text)
+{
+	struct buffer shown = {0};
+
+	while (*text) {
+		uint32_t point;
+		size_t length = character_decode(text, &point);
+
+		if (length == 0 || steers_terminal(point)) {
+			buffer_format(&shown, "\\x%02x", (unsigned char)*text++);
+		} else {
+			buffer_add(&shown, text, length);
+			text += length;
+		}
+	}
+	return buffer_text(&shown);
+}
+
+void strings_add(struct strings *strings, const char *text)
+{
+	*LIST_ADD(strings) = text;
+}
+
+void strings_extend(struct strings *strings, const char *const *more)
+{
+	for (; more && *more; more++)
+		strings_add(strings, *more);
+}
+
+bool strings_contain(const struct strings *strings, const char *text)
+{
+	LIST_EACH (item, strings)
+		if (text_equal(*item, text))
+			return true;
+	return false;
+}
+
+static int text_order(const void *one, const void *other)
+{
+	return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+void strings_sort(struct strings *strings)
+{
+	if (strings->items)
+		qsort(strings->items, strings->count, sizeof(*strings->items), text_order);
+}
+
+const char *strings_join(const struct strings *strings, const char *separator)
+{
+	struct buffer joined = {0};
+
+	LIST_EACH (item, strings)
+		buffer_format(&joined, "%s%s", item == strings->items ? "" : separator, *item);
+	return buffer_text(&joined);
+}
+
+void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+{
+	buffer_reserve(buffer, length);
+	if (length > 0)
+		memcpy(buffer->bytes + buffer->length, bytes, length);
+	buffer->length += length;
+	buffer->bytes[buffer->length] = '\0';
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vformat(buffer, format, arguments);
+	va_end(arguments);
+}
+
+const char *buffer_text(const struct buffer *buffer)
+{
+	return buffer->bytes ? buffer->bytes : "";
+}

@@ -1,0 +1,56 @@
+/* Strings, lists of strings and growing buffers, all in the arena. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Once it has an item, items ends in NULL: it serves as an argv or an envp. */
+struct strings {
+	const char **items;
+	size_t count;
+};
+
+/* Once it has been added to, a NUL follows the bytes. */
+struct buffer {
+	char *bytes;
+	size_t length;
+	size_t room;
+};
+
+char *text_copy(const char *bytes, size_t length);
+PRINTF_LIKE(1) char *text_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
+char *text_trim(const char *text);
+
+/* NULL equals nothing. */
+bool text_equal(const char *one, const char *other);
+/* What follows the prefix, or NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+/* Equality, but that a pattern may end in "*". */
+bool text_matches(const char *text, const char *pattern);
+/* The parts between separators, without the empty ones. */
+struct strings text_split(const char *text, char separator);
+/* The name, of a NULL-terminated list, that takes the fewest edits to reach, ignoring case. */
+const char *text_nearest(const char *text, const char *const *names);
+
+/* The length of the valid UTF-8 character at the start, or 0. */
+size_t text_character_length(const char *text);
+/* Safe for a terminal: controls, direction marks and invalid bytes become \xNN. */
+const char *text_printable(const char *text);
+
+void strings_add(struct strings *strings, const char *text);
+void strings_extend(struct strings *strings, const char *const *more);
+#define STRINGS_ADD(strings, ...) strings_extend(strings, (const char *const[]){__VA_ARGS__, NULL})
+bool strings_contain(const struct strings *strings, const char *text);
+void strings_sort(struct strings *strings);
+const char *strings_join(const struct strings *strings, const char *separator);
+
+void buffer_reserve(struct buffer *buffer, size_t more);
+void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
+/* Never NULL. */
+const char *buffer_text(const struct buffer *buffer);

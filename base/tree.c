@@ -1,0 +1,113 @@
+#include "base/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* Each level holds a descriptor and a stack frame. */
+enum {
+	DEEPEST = 64
+};
+
+struct removal {
+	int top;
+	dev_t device;
+	unsigned long hoisted;
+};
+
+static int directory_open(int directory, const char *name)
+{
+	return openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Moves a directory that lies too deep to the top of the tree, for a later round. */
+static int hoist(struct removal *removal, int directory, const char *name)
+{
+	while (renameat(directory, name, removal->top,
+			text_format(".deep-%lu", removal->hoisted++)) < 0)
+		if (errno != EEXIST && errno != ENOTEMPTY && errno != ENOTDIR)
+			return -1;
+	return 0;
+}
+
+static int entry_remove(struct removal *removal, int directory, const char *name, int depth);
+
+static int entries_remove(struct removal *removal, int directory, int depth)
+{
+	struct memory_block *mark = memory_mark();
+	struct strings names;
+	int result = file_list(directory, ".", &names);
+
+	for (size_t at = 0; result == 0 && at < names.count; at++)
+		result = entry_remove(removal, directory, names.items[at], depth + 1);
+	memory_release(mark);
+	return result;
+}
+
+static int entry_remove(struct removal *removal, int directory, const char *name, int depth)
+{
+	CLOSED_ON_RETURN int fd = -1;
+	struct stat status;
+	unsigned long hoisted;
+
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return errno == ENOENT ? 0 : -1;
+	if (!S_ISDIR(status.st_mode))
+		return unlinkat(directory, name, 0);
+	if (depth > 0 && status.st_dev != removal->device) {
+		/* An empty subvolume goes; a mount refuses. */
+		return unlinkat(directory, name, AT_REMOVEDIR);
+	}
+	if ((status.st_mode & S_IRWXU) != S_IRWXU &&
+	    fchmodat(directory, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	if (depth > DEEPEST)
+		return hoist(removal, directory, name);
+	fd = directory_open(directory, name);
+	if (fd < 0)
+		return -1;
+	if (depth == 0)
+		*removal = (struct removal){.top = fd, .device = status.st_dev};
+	do {
+		hoisted = removal->hoisted;
+		if (entries_remove(removal, fd, depth) < 0)
+			return -1;
+	} while (depth == 0 && hoisted != removal->hoisted);
+	return unlinkat(directory, name, AT_REMOVEDIR);
+}
+
+int tree_remove(int directory, const char *name)
+{
+	struct removal removal = {.top = -1};
+
+	return entry_remove(&removal, directory, name, 0);
+}
+
+static uint64_t entry_size(int directory, const char *name, int depth)
+{
+	struct memory_block *mark = memory_mark();
+	CLOSED_ON_RETURN int fd = -1;
+	struct strings names;
+	struct stat status;
+	uint64_t size;
+
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	size = (uint64_t)status.st_blocks * 512;
+	if (S_ISDIR(status.st_mode) && depth < DEEPEST)
+		fd = directory_open(directory, name);
+	if (fd >= 0 && file_list(fd, ".", &names) == 0)
+		LIST_EACH (entry, &names)
+			size += entry_size(fd, *entry, depth + 1);
+	memory_release(mark);
+	return size;
+}
+
+uint64_t tree_size(int directory, const char *name)
+{
+	return entry_size(directory, name, 0);
+}

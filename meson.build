@@ -1,0 +1,52 @@
+project(
+  'botmux-launch',
+  'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: [
+    'c_std=gnu11',
+    'warning_level=3',
+    'werror=true',
+    'buildtype=debugoptimized',
+    'b_pie=true',
+  ],
+)
+
+cc = meson.get_compiler('c')
+linux = host_machine.system() == 'linux'
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_DARWIN_C_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-Wno-missing-field-initializers',
+    '-fcf-protection',
+    '-fstack-protector-strong',
+    linux ? '-fstack-clash-protection' : [],
+  ),
+  language: 'c',
+)
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments(
+  cc.get_supported_link_arguments('-Wl,-z,relro', '-Wl,-z,now', '-Wl,-z,noexecstack'),
+  language: 'c',
+)
+
+# Each folder adds to these, and uses only the folders before it.
+sources = []
+dependencies = []
+subdir('base')
+subdir('policy')
+
+core = static_library('core', sources, dependencies: dependencies)
