@@ -1,0 +1,39 @@
+/* All that differs between systems. Each has a folder that implements this. */
+#pragma once
+
+#include "policy/plan.h"
+
+/* A sandbox whose command is about to start. */
+struct running {
+	/* The launcher, which stays to watch over it, and its first process. */
+	pid_t launcher, init;
+	/* Descriptors of the launcher through which others reach the sandbox; -1 where it has none.
+	 */
+	int stage_fd, layers_fd, network_fd, start_fd;
+};
+
+struct launch {
+	const struct plan *plan;
+	/* The session's directory, or -1. */
+	int session_fd;
+	/* Stays open until the last process of the sandbox has gone; or -1. */
+	int alive_fd;
+	/* Called just before the command starts, which -1 stops. The sandbox's view is under root.
+	 */
+	int (*ready)(void *context, const struct running *running, const char *root,
+		     struct error *error);
+	void *context;
+};
+
+/* Fills in the questions that only this system can answer, and the launcher's own path. */
+int platform_survey(struct host *host, struct error *error);
+
+/* Runs the command in a new sandbox. Returns its exit status, or -1. */
+int platform_launch(const struct launch *launch, struct error *error);
+/* Runs the plan's command in a running sandbox. Returns its exit status, or -1. */
+int platform_enter(const struct plan *plan, const struct running *running, struct error *error);
+/* Opens one of a running sandbox's descriptors again, here. Returns -1 and sets errno. */
+int platform_reach(const struct running *running, int fd, int flags);
+
+/* What main() runs instead, if it is the launcher's copy inside a sandbox; else returns. */
+void platform_inside(int argc, char **argv);

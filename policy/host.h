@@ -1,0 +1,75 @@
+/* What the plan may know of a machine: facts that were surveyed, and questions that change nothing.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/text.h"
+
+enum system {
+	SYSTEM_LINUX,
+	SYSTEM_DARWIN
+};
+
+enum file_kind {
+	FILE_MISSING,
+	/* It may exist, but this user cannot look. */
+	FILE_UNREACHABLE,
+	FILE_REGULAR,
+	FILE_DIRECTORY,
+	FILE_LINK,
+	FILE_SOCKET,
+	FILE_OTHER,
+};
+
+struct file_facts {
+	enum file_kind kind;
+	bool executable;
+	uid_t owner;
+	uint64_t device, inode;
+	/* Of a link. */
+	const char *target;
+};
+
+struct host {
+	enum system system;
+	uid_t uid;
+	/* Absolute, as spelt: they may pass through links. */
+	const char *home, *botmux_home, *data_dir, *current_dir;
+	/* This program, resolved. */
+	const char *launcher;
+	/* NAME=VALUE, ending in NULL. */
+	const char *const *environment;
+
+	/* Looks at a path with no link before its last component. */
+	struct file_facts (*look)(const struct host *host, const char *path);
+	/* A directory's names, sorted. Returns -1 if they cannot all be read. */
+	int (*list)(const struct host *host, const char *path, struct strings *names);
+	/* At most so many bytes from the start of a regular file, or NULL. */
+	const char *(*read)(const struct host *host, const char *path, size_t most);
+	/* The paths of the Unix sockets that are bound now. */
+	int (*sockets)(const struct host *host, struct strings *paths);
+	/* The numeric addresses of a host name. Returns -1 if it has none. */
+	int (*addresses)(const struct host *host, const char *name, struct strings *addresses);
+	void *context;
+};
+
+struct link {
+	/* Where it lies, resolved, and what it says. */
+	const char *path, *target;
+};
+
+struct resolved {
+	/* With no link in it. Past a missing component, the rest is kept as spelt. */
+	const char *path;
+	struct file_facts facts;
+	/* Those that were crossed on the way. */
+	LIST(struct link) links;
+};
+
+struct resolved host_resolve(const struct host *host, const char *path);
+/* Makes a path absolute: ~ is the home, and the rest starts at the current directory. */
+const char *host_expand(const struct host *host, const char *path);
+/* A variable's value in a list that ends in NULL, or NULL. */
+const char *variable_get(const char *const *environment, const char *name);

@@ -1,0 +1,35 @@
+/* What each coding CLI needs from the home. */
+#pragma once
+
+/* The CLIs whose state a bot keeps apart from the owner's. */
+enum account {
+	ACCOUNT_SHARED,
+	ACCOUNT_CLAUDE,
+	ACCOUNT_CODEX
+};
+
+/* The transcripts that the daemon reads when promptInjection is "none". */
+enum transcripts {
+	TRANSCRIPTS_NONE,
+	TRANSCRIPTS_CURSOR,
+	TRANSCRIPTS_ANTIGRAVITY
+};
+
+struct profile {
+	const char *id;
+	const char *command;
+	/*
+	 * Relative to the home, with a space between them. A directory ends in a slash. The first
+	 * of the state is made where it is missing.
+	 */
+	const char *state, *read_only;
+	enum account account;
+	enum transcripts transcripts;
+};
+
+const struct profile *profile_by_id(const char *id);
+const struct profile *profile_by_command(const char *name);
+
+/* Below the bot's directory, and the variable that tells the CLI. */
+const char *account_directory(enum account account);
+const char *account_variable(enum account account);
