@@ -29,9 +29,9 @@ __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t count, si
 	 &(list)->items[(list)->count++])
 
 #define LIST_EACH(item, list)                                                                      \
-	for (__typeof__(&(list)->items[0]) item = (list)->items;                                   \
+	for (__typeof__(*(list)->items) *item = (list)->items;                                     \
 	     item && item < (list)->items + (list)->count; item++)
 
 #define COUNT(table) (sizeof(table) / sizeof((table)[0]))
 #define TABLE_EACH(row, table)                                                                     \
-	for (__typeof__(&(table)[0]) row = (table); row < (table) + COUNT(table); row++)
+	for (__typeof__(*(table)) *row = (table); row < (table) + COUNT(table); row++)
