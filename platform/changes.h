@@ -1,0 +1,80 @@
+/*
+ * What a sandbox has changed in its copy-on-write files. Paths are absolute and resolved. Only
+ * those that the plan makes copy-on-write are ever reported.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "platform/platform.h"
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#define st_mtim st_mtimespec
+#endif
+
+/* Names that start with this are the launcher's own, on their way to another name. */
+#define CHANGES_DRAFT ".botmux-draft-"
+
+/* A path at which the sandbox may see something else than the host. */
+struct touched {
+	const char *path;
+	/* st_mode is 0 for the side that has nothing there. */
+	struct stat host, own;
+	/* When the host's file was made; zero if its file system does not say. */
+	struct timespec host_born;
+	/* The sandbox's version is at file_open_exact(root, source). */
+	int root;
+	const char *source;
+	/* It is missing only because a directory above it was deleted or replaced. */
+	bool implied;
+	/* It began as a copy of the host's: a directory of this one, a file of any. */
+	bool copied;
+	/* A directory with nothing in it. */
+	bool empty;
+	/* A directory that lies too deep for what is in it to be reported. */
+	bool too_deep;
+	/* A directory that shows files of another place on the host, until changes_detach(). */
+	bool borrowed;
+	/* changes_drop() can take it. */
+	bool separable;
+};
+
+struct touches {
+	struct touched **items;
+	size_t count;
+};
+
+struct changes {
+	/* When the sandbox began to hold changes; zero if it holds none. */
+	struct timespec since;
+	struct changes_store *store;
+};
+
+/*
+ * running is NULL for a stopped session, which the caller must have locked to change anything.
+ * This may move the process to other namespaces, from which no other session can be reached.
+ */
+int changes_open(struct changes *changes, const struct plan *plan, int session_fd,
+		 const struct running *running, struct error *error);
+void changes_close(struct changes *changes);
+
+/*
+ * Adds what was touched below a directory, the project or "/", in no order. It looks into the
+ * directories that enters() allows.
+ */
+int changes_list(const struct changes *changes, const char *top,
+		 bool (*enters)(const void *context, const struct touched *directory),
+		 const void *context, struct touches *touches, struct error *error);
+/* Whether the sandbox has lost the version of its own that it once had at the path. */
+bool changes_lost(const struct changes *changes, const char *path);
+
+/* Opens the directory that holds the path as the sandbox sees it, for writing in. */
+int changes_open_parent(struct changes *changes, const char *path, struct error *error);
+/* Makes a borrowed directory the sandbox's own, with the same content. */
+int changes_detach(struct changes *changes, const char *path, struct error *error);
+/*
+ * Makes a stopped sandbox follow the host again at the path and below it. Neither of the two
+ * functions above may be called afterwards.
+ */
+int changes_drop(struct changes *changes, const char *path, struct error *error);
