@@ -1,0 +1,60 @@
+/* IP addresses, ranges of them, host names, and the zone that an address lies in. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+/* slirp4netns's side of the link, the sandbox's side, and the resolver for domain rules. */
+#define ADDRESS_GATEWAY4 "10.0.2.2"
+#define ADDRESS_GATEWAY6 "fd00::2"
+#define ADDRESS_SANDBOX4 "10.0.2.100"
+#define ADDRESS_SANDBOX6 "fd00::100"
+#define ADDRESS_RESOLVER "127.0.0.53"
+
+enum family {
+	FAMILY_IPV4,
+	FAMILY_IPV6,
+	FAMILY_COUNT
+};
+
+enum zone_name {
+	ZONE_PUBLIC,
+	ZONE_PRIVATE,
+	ZONE_COUNT
+};
+
+/* A range, with its host bits clear. A single address is a range of full length. */
+struct address {
+	enum family family;
+	uint8_t bytes[16];
+	unsigned length;
+};
+
+struct addresses {
+	struct address *items;
+	size_t count;
+};
+
+/* A single address in its usual spelling. ::ffff:a.b.c.d is IPv4. */
+bool address_parse(const char *text, struct address *address);
+/* ADDRESS[/LENGTH]. Returns NULL, or what the text should have been. */
+const char *address_parse_range(const char *text, struct address *range);
+const char *address_text(const struct address *address);
+bool address_within(const struct address *inner, const struct address *outer);
+
+/* Both have NULL at their end. */
+extern const char *const address_private_ranges[];
+/* What slirp4netns would take for the host's loopback or for itself: no zone opens these. */
+extern const char *const address_closed_ranges[];
+
+enum zone_name address_zone(const struct address *address);
+/* Whether any address of the range lies in the zone. */
+bool address_touches_zone(const struct address *range, enum zone_name zone);
+bool address_is_closed(const struct address *range);
+bool address_is_loopback(const struct address *address);
+
+/* In lower case and without a final dot, or NULL if the text is no host name. */
+const char *domain_parse(const char *text);
+/* Whether the name is the domain or lies below it. */
+bool domain_covers(const char *domain, const char *name);
