@@ -91,9 +91,14 @@ static int become(const struct child_spec *spec, const int *fds, int count, pid_
 	/* After prepare, because a change of credentials clears the death signal. */
 	if ((spec->outlives || dies_with(parent) == 0) &&
 	    descriptors_arrange(fds, count, report) == 0 &&
-	    sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+	    sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
+		if (spec->run) {
+			close(*report);
+			_exit(spec->run(spec->context));
+		}
 		execve(program, (char *const *)spec->arguments,
 		       (char *const *)(spec->environment ? spec->environment : empty));
+	}
 	return error_errno(error, ERROR_SYSTEM, "cannot start %s", program);
 }
 

@@ -25,6 +25,9 @@ struct child_spec {
 	 * Returns -1 and fills the error to stop the start.
 	 */
 	int (*prepare)(const void *context, struct error *error);
+	/* If set, runs in place of a program, which arguments[0] then only names. Gives the exit
+	 * status. */
+	int (*run)(const void *context);
 	const void *context;
 };
 
