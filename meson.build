@@ -48,5 +48,6 @@ sources = []
 dependencies = []
 subdir('base')
 subdir('policy')
+subdir('netns')
 
 core = static_library('core', sources, dependencies: dependencies)

@@ -10,7 +10,7 @@
 #define ADDRESS_GATEWAY6 "fd00::2"
 #define ADDRESS_SANDBOX4 "10.0.2.100"
 #define ADDRESS_SANDBOX6 "fd00::100"
-#define ADDRESS_RESOLVER "127.0.0.53"
+#define ADDRESS_RESOLVER "127.0.0.1"
 
 enum family {
 	FAMILY_IPV4,

@@ -1,0 +1,16 @@
+/* What a helper gives up, between fork and exec, before it reads a byte from the sandbox. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define CAPABILITY_BIT(capability) (UINT64_C(1) << (capability))
+
+/*
+ * Joins the network namespace, unless that is -1, and keeps only these capabilities, across exec
+ * too. Real root becomes nobody.
+ */
+int confine_helper(int namespace_fd, uint64_t capabilities, struct error *error);
+/* Empties /etc and /run, which slirp4netns's own sandbox would keep. */
+int confine_directories(struct error *error);

@@ -1,0 +1,115 @@
+#include "netns/link.h"
+
+#include <errno.h>
+#include <net/if.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <linux/if_tun.h>
+#include <linux/rtnetlink.h>
+
+#include "base/file.h"
+#include "policy/address.h"
+
+static const struct side {
+	uint8_t family, bytes;
+	const char *own, *gateway;
+} sides[] = {
+	{AF_INET, 4, ADDRESS_SANDBOX4, ADDRESS_GATEWAY4},
+	{AF_INET6, 16, ADDRESS_SANDBOX6, ADDRESS_GATEWAY6},
+};
+
+/* Every size here is a multiple of four, so nothing needs padding. */
+static void attribute_add(struct buffer *body, uint16_t type, const void *value, size_t size)
+{
+	struct rtattr head = {(uint16_t)RTA_LENGTH(size), type};
+
+	buffer_add(body, &head, sizeof(head));
+	buffer_add(body, value, size);
+}
+
+static void address_add(struct buffer *body, uint16_t type, const char *text, size_t size)
+{
+	struct address address = {0};
+
+	address_parse(text, &address);
+	attribute_add(body, type, address.bytes, size);
+}
+
+static int request(int route_fd, uint16_t type, const struct buffer *body)
+{
+	struct nlmsghdr head = {
+		.nlmsg_len = (uint32_t)NLMSG_LENGTH(body->length),
+		.nlmsg_type = type,
+		.nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE,
+	};
+	struct iovec parts[] = {{&head, sizeof(head)}, {body->bytes, body->length}};
+	struct {
+		struct nlmsghdr head;
+		struct nlmsgerr result;
+	} reply;
+
+	if (writev(route_fd, parts, COUNT(parts)) < 0 ||
+	    recv(route_fd, &reply, sizeof(reply), 0) < 0)
+		return -1;
+	errno = -reply.result.error;
+	return errno ? -1 : 0;
+}
+
+/* The address stands alone, so that the rest of a real 10.0.2.0/24 is reached like any other. */
+static int side_configure(int route_fd, uint32_t index, const struct side *side)
+{
+	struct ifaddrmsg own = {side->family, (uint8_t)(side->bytes * 8), IFA_F_NODAD,
+				RT_SCOPE_UNIVERSE, index};
+	struct rtmsg way = {.rtm_family = side->family,
+			    .rtm_table = RT_TABLE_MAIN,
+			    .rtm_protocol = RTPROT_BOOT,
+			    .rtm_type = RTN_UNICAST,
+			    .rtm_flags = RTNH_F_ONLINK};
+	struct buffer address = {0}, route = {0};
+
+	buffer_add(&address, &own, sizeof(own));
+	address_add(&address, IFA_LOCAL, side->own, side->bytes);
+	buffer_add(&route, &way, sizeof(way));
+	address_add(&route, RTA_GATEWAY, side->gateway, side->bytes);
+	attribute_add(&route, RTA_OIF, &index, sizeof(index));
+	if (request(route_fd, RTM_NEWADDR, &address) == 0)
+		return request(route_fd, RTM_NEWROUTE, &route);
+	/* IPv6 may be left out of the kernel, or switched off. */
+	return side->family == AF_INET6 && (errno == EOPNOTSUPP || errno == EACCES) ? 0 : -1;
+}
+
+int link_loopback_up(int route_fd)
+{
+	return ioctl(route_fd, SIOCSIFFLAGS,
+		     &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP});
+}
+
+int link_create(int *tun_fd)
+{
+	CLOSED_ON_RETURN int fd = file_take(tun_fd);
+	struct ifreq tap = {.ifr_name = LINK_NAME, .ifr_flags = IFF_TAP | IFF_NO_PI};
+
+	/*
+	 * Removing an interface takes tens of milliseconds. A persistent one goes with its
+	 * namespace, in the background, so slirp4netns's exit does not wait for that.
+	 */
+	return ioctl(fd, TUNSETIFF, &tap) < 0 ? -1 : ioctl(fd, TUNSETPERSIST, 1);
+}
+
+int link_up(int route_fd)
+{
+	struct ifreq mtu = {.ifr_name = LINK_NAME, .ifr_mtu = LINK_MTU},
+		     up = {.ifr_name = LINK_NAME, .ifr_flags = IFF_UP},
+		     found = {.ifr_name = LINK_NAME};
+
+	if (ioctl(route_fd, SIOCSIFMTU, &mtu) < 0 || ioctl(route_fd, SIOCSIFFLAGS, &up) < 0 ||
+	    ioctl(route_fd, SIOCGIFINDEX, &found) < 0)
+		return -1;
+	TABLE_EACH (side, sides)
+		if (side_configure(route_fd, (uint32_t)found.ifr_ifindex, side) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,22 @@
+/*
+ * The namespace's two interfaces. Each call takes a descriptor that was opened in the namespace,
+ * and so works from outside it. These return -1 and set errno.
+ */
+#pragma once
+
+#define LINK_NAME "tap0"
+
+enum {
+	/*
+	 * Three segments, and their headers' 40 bytes, in slirp4netns's window of 65535. It tells
+	 * of new room only two segments at a time, so with larger ones an upload to a slow reader
+	 * stalls for 200 ms at a time, and near 64 KiB a download for five seconds.
+	 */
+	LINK_MTU = 65535 / 3 + 40
+};
+
+int link_loopback_up(int route_fd);
+/* Makes the tap, down, for slirp4netns to attach to. Closes the descriptor. */
+int link_create(int *tun_fd);
+/* Brings the tap up, with its addresses and routes. */
+int link_up(int route_fd);

@@ -1,0 +1,144 @@
+/*
+ * The order of a start:
+ *  1. A thread makes the namespace, opens what belongs to it, and ends.
+ *  2. The rules load, while slirp4netns and dnsmasq start and the caller builds its sandbox.
+ *  3. Only when the rules are in does the link come up.
+ */
+#include "netns/netns.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "netns/link.h"
+#include "netns/nftables.h"
+#include "netns/relay.h"
+#include "netns/resolver.h"
+#include "netns/ruleset.h"
+#include "netns/slirp.h"
+
+struct creation {
+	struct netns *netns;
+	struct error *error;
+	int result;
+};
+
+static int namespace_furnish(struct netns *netns, struct error *error)
+{
+	const struct ports *ports = &netns->plan->host_ports;
+
+	if (unshare(CLONE_NEWNET) < 0)
+		return error_errno(error, ERROR_NAMESPACES_FORBIDDEN,
+				   "cannot make a network namespace (is the sysctl "
+				   "user.max_net_namespaces above 0?)");
+	netns->tun_fd = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
+	if (netns->tun_fd < 0)
+		return error_errno(
+			error, ERROR_NETWORK_FAILED,
+			"a network policy needs /dev/net/tun (`modprobe tun`, mode 0666; "
+			"give a container --device /dev/net/tun)");
+	netns->fd = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+	netns->route_fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	if (netns->fd < 0 || netns->route_fd < 0 || link_loopback_up(netns->route_fd) < 0)
+		return error_errno(error, ERROR_NETWORK_FAILED,
+				   "cannot set up the network namespace");
+	netns->listeners = memory_alloc(ports->count, sizeof(*netns->listeners));
+	for (size_t at = 0; at < ports->count; at++)
+		if ((netns->listeners[at] = relay_listen(ports->items[at].number)) < 0)
+			return error_errno(error, ERROR_NETWORK_FAILED,
+					   "cannot listen on port %u in the sandbox",
+					   ports->items[at].number);
+	return 0;
+}
+
+static void *creation_run(void *context)
+{
+	struct creation *creation = context;
+
+	creation->result = namespace_furnish(creation->netns, creation->error);
+	return NULL;
+}
+
+/* An ordinary user who has left the host's network namespace cannot return, but a thread can end.
+ */
+static int namespace_create(struct netns *netns, struct error *error)
+{
+	struct creation creation = {netns, error, -1};
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, creation_run, &creation);
+	if (errno || (errno = pthread_join(thread, NULL)))
+		return error_errno(error, ERROR_SYSTEM, "cannot start a thread");
+	return creation.result;
+}
+
+static int ports_publish(const struct netns *netns, struct children *helpers, struct error *error)
+{
+	const struct ports *ports = &netns->plan->policy->publish_ports;
+	int *listeners = memory_alloc(ports->count, sizeof(*listeners));
+
+	for (size_t at = 0; at < ports->count; at++) {
+		const struct port *port = &ports->items[at];
+
+		listeners[at] = relay_listen(port->number);
+		if (listeners[at] < 0 && errno == EADDRINUSE)
+			return error_set(error, ERROR_PORT_TAKEN,
+					 "%s: the host's port %u is taken; stop what listens there "
+					 "(`ss -ltnp`), or publish another",
+					 json_place(port->json), port->number);
+		if (listeners[at] < 0)
+			return error_errno(error, ERROR_NETWORK_FAILED,
+					   "%s: cannot publish port %u%s", json_place(port->json),
+					   port->number,
+					   errno == EACCES ? " (choose one from 1024 up)" : "");
+	}
+	return relay_start(helpers, ports, listeners, netns->fd, error);
+}
+
+int netns_start(struct netns *netns, const struct network_plan *plan,
+		const struct netns_setup *setup, struct children *helpers, struct error *error)
+{
+	struct strings parts = ruleset_parts(plan);
+
+	*netns = (struct netns){.fd = -1, .plan = plan, .setup = *setup, .log_fd = -1};
+	if (namespace_create(netns, error) < 0 ||
+	    nftables_start(&netns->loader, &netns->loader_fd, netns->fd, &parts, error) < 0)
+		return -1;
+	return ports_publish(netns, helpers, error);
+}
+
+int netns_await(struct netns *netns, struct children *helpers, struct error *error)
+{
+	CLOSED_ON_RETURN int route_fd = file_take(&netns->route_fd), ready_fd = -1;
+	bool resolves = network_plan_has_domains(netns->plan);
+	struct child slirp, resolver;
+	struct buffer output = {0};
+
+	if (link_create(&netns->tun_fd) < 0)
+		return error_errno(error, ERROR_NETWORK_FAILED, "cannot make a tap interface");
+	if (resolves) {
+		if (resolver_start(&resolver, netns, error) < 0)
+			return -1;
+		*LIST_ADD(helpers) = resolver;
+	}
+	if (slirp_start(&slirp, &ready_fd, netns, error) < 0)
+		return -1;
+	*LIST_ADD(helpers) = slirp;
+	if (relay_start(helpers, &netns->plan->host_ports, netns->listeners, -1, error) < 0 ||
+	    nftables_finish(&netns->loader, &netns->loader_fd, &output, error) < 0 ||
+	    slirp_await(&slirp, ready_fd, error) < 0)
+		return -1;
+	if (link_up(route_fd) < 0)
+		return error_errno(error, ERROR_NETWORK_FAILED, "cannot bring the link up");
+	if (resolves && resolver_await(&resolver, error) < 0)
+		return -1;
+	/* Some kernels hold its exit for an RCU grace period, which is longer than a whole start.
+	 */
+	waitpid(netns->loader.pid, NULL, WNOHANG);
+	return 0;
+}

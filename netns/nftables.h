@@ -1,0 +1,14 @@
+/*
+ * libnftables, in a forked child: it may call exit(), leaks its socket across exec, and brings six
+ * libraries that no launch without a network policy should have to load.
+ */
+#pragma once
+
+#include "base/child.h"
+
+/* Runs each script in the namespace, as a transaction of its own. */
+int nftables_start(struct child *child, int *output_fd, int namespace_fd,
+		   const struct strings *scripts, struct error *error);
+/* Waits for all that the scripts print, and closes the descriptor. The child ends by itself. */
+int nftables_finish(struct child *child, int *output_fd, struct buffer *output,
+		    struct error *error);

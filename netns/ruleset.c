@@ -1,0 +1,213 @@
+/*
+ * Nothing of the policy's own text is in a ruleset: only addresses and numbers that were printed
+ * here. No connection comes in over the link, so the output hook is all that there is to filter.
+ */
+#include "netns/ruleset.h"
+
+#include <string.h>
+
+#include "netns/netns.h"
+
+enum {
+	/* The connection mark of a query to the resolver, which copies it to the query it sends on.
+	 */
+	RESOLVER_MARK = 53,
+	MOST_BLOCKED = 1024,
+	MOST_ANSWERS = 65536,
+	/*
+	 * In a user namespace a transaction must fit the default socket buffer of 208 KiB, and a
+	 * byte of text becomes up to about ten.
+	 */
+	PART_BYTES = 12 << 10,
+};
+
+static const struct {
+	const char *header, *type;
+	char digit;
+} families[] = {
+	[FAMILY_IPV4] = {"ip", "ipv4_addr", '4'},
+	[FAMILY_IPV6] = {"ip6", "ipv6_addr", '6'},
+};
+
+struct writer {
+	struct strings parts;
+	struct buffer part;
+};
+
+static void part_end(struct writer *writer)
+{
+	if (writer->part.length)
+		strings_add(&writer->parts, writer->part.bytes);
+	writer->part = (struct buffer){0};
+}
+
+static void add(struct writer *writer, const char *kind, const char *name, const char *body)
+{
+	if (writer->part.length > PART_BYTES)
+		part_end(writer);
+	buffer_format(&writer->part, "add %s inet " RULESET_TABLE " %s%s%s\n", kind, name,
+		      *body ? " " : "", body);
+}
+
+PRINTF_LIKE(3) static void rule(struct writer *writer, const char *chain, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add(writer, "rule", chain, text_vformat(format, arguments));
+	va_end(arguments);
+}
+
+const char *ruleset_blocked_set(enum family family)
+{
+	return text_format("blocked%c", families[family].digit);
+}
+
+const char *ruleset_domain_set(const struct network_plan *plan, const char *domain,
+			       enum family family)
+{
+	size_t index = 0;
+
+	while (strcmp(plan->domains.items[index], domain) != 0)
+		index++;
+	return text_format("domain%zu_%c", index, families[family].digit);
+}
+
+static const char *matching(const struct address *range)
+{
+	return text_format("%s daddr %s", families[range->family].header, address_text(range));
+}
+
+static void table_rules(struct writer *writer, const char *const *ranges, const char *chain)
+{
+	for (enum family family = 0; family < FAMILY_COUNT; family++) {
+		struct strings own = {0};
+
+		for (const char *const *range = ranges; *range; range++)
+			if (!strchr(*range, ':') == (family == FAMILY_IPV4))
+				strings_add(&own, *range);
+		rule(writer, "output", "%s daddr { %s } goto %s", families[family].header,
+		     strings_join(&own, ", "), chain);
+	}
+}
+
+/* Rejected, not dropped, so that the program hears of it at once. */
+static void refusal_write(struct writer *writer)
+{
+	add(writer, "chain", "refuse", "");
+	for (enum family family = 0; family < FAMILY_COUNT; family++) {
+		add(writer, "set", ruleset_blocked_set(family),
+		    text_format("{ type %s . inet_proto . inet_service; flags dynamic; size %d; }",
+				families[family].type, MOST_BLOCKED));
+		rule(writer, "refuse",
+		     "meta l4proto { tcp, udp } add @%s { %s daddr . meta l4proto . th dport }",
+		     ruleset_blocked_set(family), families[family].header);
+	}
+	rule(writer, "refuse", "meta l4proto tcp reject with tcp reset");
+	rule(writer, "refuse", "reject with icmpx type admin-prohibited");
+}
+
+static const char *service(const struct network_rule *source)
+{
+	struct buffer text = {0};
+
+	if (source->protocol == PROTOCOL_ALL)
+		return "";
+	if (!source->ports.count)
+		return text_format(" meta l4proto %s", protocol_names[source->protocol]);
+	buffer_format(&text, " %s dport {", protocol_names[source->protocol]);
+	LIST_EACH (port, &source->ports)
+		buffer_format(&text, "%s %u", port == source->ports.items ? "" : ",", port->number);
+	buffer_format(&text, " }");
+	return text.bytes;
+}
+
+static void zone_write(struct writer *writer, const struct network_plan *plan, enum zone_name name)
+{
+	const struct zone *zone = &plan->policy->zones[name];
+	const char *chain = zone_names[name];
+
+	add(writer, "chain", chain, "");
+	LIST_EACH (source, &zone->rules) {
+		if (!source->domain)
+			rule(writer, chain, "%s%s %s", matching(&source->range), service(source),
+			     zone_is_open(zone) ? "goto refuse" : "accept");
+		else if (network_plan_has_domains(plan))
+			for (enum family family = 0; family < FAMILY_COUNT; family++)
+				rule(writer, chain, "%s daddr @%s%s accept",
+				     families[family].header,
+				     ruleset_domain_set(plan, source->domain, family),
+				     service(source));
+	}
+	rule(writer, chain, "%s", zone_is_open(zone) ? "accept" : "goto refuse");
+}
+
+static void resolver_write(struct writer *writer, const struct network_plan *plan)
+{
+	LIST_EACH (domain, &plan->domains)
+		for (enum family family = 0; family < FAMILY_COUNT; family++)
+			add(writer, "set", ruleset_domain_set(plan, *domain, family),
+			    text_format("{ type %s; flags dynamic; size %d; }",
+					families[family].type, MOST_ANSWERS));
+	if (plan->names_filtered)
+		rule(writer, "output", "ip daddr " ADDRESS_RESOLVER " th dport %d ct mark set %d",
+		     PORT_DNS, RESOLVER_MARK);
+	/* IPV6_FREEBIND lets anyone send from any address, and so answer in a server's name. */
+	LIST_EACH (server, &plan->policy->dns_servers)
+		if (server->family == FAMILY_IPV6)
+			rule(writer, "output", "ip6 saddr %s meta l4proto udp drop",
+			     address_text(server));
+}
+
+static void dns_write(struct writer *writer, const struct network_plan *plan)
+{
+	LIST_EACH (server, &plan->policy->dns_servers) {
+		const char *match = text_format("%s meta l4proto { tcp, udp } th dport %d",
+						matching(server), PORT_DNS);
+
+		/* Only CAP_NET_ADMIN and CAP_NET_RAW can mark a socket. */
+		if (plan->names_filtered)
+			rule(writer, "output", "%s meta mark != %d goto refuse", match,
+			     RESOLVER_MARK);
+		rule(writer, "output", "%s accept", match);
+	}
+}
+
+struct strings ruleset_parts(const struct network_plan *plan)
+{
+	struct writer writer = {0};
+
+	buffer_format(&writer.part, "add table inet " RULESET_TABLE "\n");
+	add(&writer, "chain", "output", "{ type filter hook output priority 0; policy drop; }");
+	refusal_write(&writer);
+	if (network_plan_has_domains(plan))
+		resolver_write(&writer, plan);
+	rule(&writer, "output", "meta oiftype loopback accept");
+	rule(&writer, "output", "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept");
+	table_rules(&writer, address_closed_ranges, "refuse");
+	/* slirp4netns connects on a SYN alone, so the rest of a stream need not pass every rule. */
+	rule(&writer, "output", "tcp flags & syn == 0 accept");
+	dns_write(&writer, plan);
+	if (plan->proxies.count) {
+		LIST_EACH (proxy, &plan->proxies)
+			if (!address_is_loopback(&proxy->destination.address))
+				rule(&writer, "output", "%s tcp dport %u accept",
+				     matching(&proxy->destination.address),
+				     proxy->destination.port);
+		rule(&writer, "output", "goto refuse");
+	} else {
+		zone_write(&writer, plan, ZONE_PRIVATE);
+		zone_write(&writer, plan, ZONE_PUBLIC);
+		table_rules(&writer, address_private_ranges, zone_names[ZONE_PRIVATE]);
+		rule(&writer, "output", "goto %s", zone_names[ZONE_PUBLIC]);
+	}
+	part_end(&writer);
+	return writer.parts;
+}
+
+const char *netns_ruleset(const struct network_plan *plan)
+{
+	struct strings parts = ruleset_parts(plan);
+
+	return strings_join(&parts, "");
+}
