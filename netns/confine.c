@@ -8,9 +8,13 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
+
+#define LOADER_CACHE "/etc/ld.so.cache"
 
 enum {
 	NOBODY = 65534
@@ -45,19 +49,64 @@ int confine_helper(int namespace_fd, uint64_t capabilities, struct error *error)
 	return 0;
 }
 
-int confine_directories(struct error *error)
+static int mounts_unshare(struct error *error)
 {
-	static const char cache_path[] = "/etc/ld.so.cache";
-	CLOSED_ON_RETURN int cache = -1, copy = -1;
-
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return error_errno(error, ERROR_NETWORK_FAILED, "cannot make a mount namespace");
-	cache = open(cache_path, O_RDONLY | O_CLOEXEC);
-	if (mount("tmpfs", "/etc", "tmpfs", 0, "mode=755") < 0 ||
-	    mount("tmpfs", "/run", "tmpfs", 0, "mode=755") < 0 ||
-	    (cache >= 0 && ((copy = open(cache_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)) < 0 ||
-			    file_copy(cache, copy) < 0)))
+	return 0;
+}
+
+/* Mounts what a descriptor holds at a path below a directory, which is ours to fill. */
+static int show(int fd, const char *directory, const char *path)
+{
+	const char *place = text_format("%s%s", directory, path);
+	CLOSED_ON_RETURN int parent = file_make_directories(AT_FDCWD, path_parent(place), 0755);
+	struct stat status;
+
+	if (parent < 0 || fstat(fd, &status) < 0)
+		return -1;
+	if ((S_ISDIR(status.st_mode) ? mkdir(place, 0755) : mknod(place, S_IFREG, 0)) < 0)
+		return errno == EEXIST ? 0 : -1;
+	return mount(text_format("/proc/self/fd/%d", fd), place, NULL, MS_BIND | MS_REC, NULL);
+}
+
+int confine_directories(struct error *error)
+{
+	CLOSED_ON_RETURN int cache = -1;
+
+	if (mounts_unshare(error) < 0)
+		return -1;
+	cache = open(LOADER_CACHE, O_PATH | O_CLOEXEC);
+	if (mount("tmpfs", "/etc", "tmpfs", 0, NULL) < 0 ||
+	    mount("tmpfs", "/run", "tmpfs", 0, NULL) < 0 ||
+	    (cache >= 0 && show(cache, "", LOADER_CACHE) < 0))
 		return error_errno(error, ERROR_NETWORK_FAILED,
 				   "cannot hide /etc and /run from slirp4netns");
+	return 0;
+}
+
+int confine_root(const char *program, struct error *error)
+{
+	/* Any directory would do in which no program is installed. */
+	static const char root[] = "/sys";
+	const char *const paths[] = {"/usr",	   "/lib",	   "/lib64",
+				     "/nix/store", "/gnu/store",   LOADER_CACHE,
+				     "/dev/null",  "/dev/urandom", program};
+
+	umask(022);
+	if (mounts_unshare(error) < 0)
+		return -1;
+	if (mount("tmpfs", root, "tmpfs", 0, "mode=755") < 0)
+		return error_errno(error, ERROR_NETWORK_FAILED, "cannot make a root for %s",
+				   program);
+	TABLE_EACH (path, paths) {
+		CLOSED_ON_RETURN int fd = open(*path, O_PATH | O_CLOEXEC);
+
+		if (fd >= 0 && show(fd, root, *path) < 0)
+			return error_errno(error, ERROR_NETWORK_FAILED, "cannot show %s to %s",
+					   *path, program);
+	}
+	if (chroot(root) < 0 || chdir("/") < 0)
+		return error_errno(error, ERROR_NETWORK_FAILED, "cannot confine %s", program);
 	return 0;
 }

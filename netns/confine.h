@@ -14,3 +14,5 @@
 int confine_helper(int namespace_fd, uint64_t capabilities, struct error *error);
 /* Empties /etc and /run, which slirp4netns's own sandbox would keep. */
 int confine_directories(struct error *error);
+/* Moves to a root with nothing in it but the program and the system's libraries. */
+int confine_root(const char *program, struct error *error);

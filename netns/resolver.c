@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -15,6 +16,7 @@
 enum {
 	MOST_LOG = 1 << 20,
 	MOST_NAMES = 1024,
+	MOST_FILES = 512,
 };
 
 /* dnsmasq fills only the sets of the longest domain that matches, so each lists its parents'. */
@@ -59,7 +61,13 @@ static void configuration_write(struct buffer *text, const struct network_plan *
 
 static int resolver_prepare(const void *context, struct error *error)
 {
-	return confine_helper(((const struct netns *)context)->fd,
+	const struct netns *netns = context;
+
+	/* With no /proc, it closes every descriptor up to this limit, one by one. */
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
+	if (confine_root(netns->setup.dnsmasq, error) < 0)
+		return -1;
+	return confine_helper(netns->fd,
 			      CAPABILITY_BIT(CAP_NET_ADMIN) | CAPABILITY_BIT(CAP_NET_BIND_SERVICE),
 			      error);
 }
