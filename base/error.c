@@ -67,6 +67,14 @@ const char *error_code_name(enum error_code code)
 	return codes[code].name;
 }
 
+enum error_code error_code_named(const char *name)
+{
+	TABLE_EACH (code, codes)
+		if (text_equal(code->name, name))
+			return (enum error_code)(code - codes);
+	return ERROR_SYSTEM;
+}
+
 int error_exit_status(enum error_code code)
 {
 	return codes[code].exit_status;

@@ -60,6 +60,8 @@ void error_fill_errno(struct error *error, enum error_code code, const char *for
 #define error_errno(...) (error_fill_errno(__VA_ARGS__), -1)
 
 const char *error_code_name(enum error_code code);
+/* ERROR_SYSTEM for a name that is unknown. */
+enum error_code error_code_named(const char *name);
 int error_exit_status(enum error_code code);
 
 /* One line on standard error, with control characters escaped. */

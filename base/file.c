@@ -55,6 +55,13 @@ static int walk(int directory, const char *path, int flags, mode_t mode)
 		if (fd < 0 && errno == ENOENT && mode &&
 		    (mkdirat(parent, name, mode) == 0 || errno == EEXIST))
 			fd = openat(parent, name, how);
+#ifdef O_PATH
+		if (fd >= 0 && (how & O_PATH) && !(flags & O_NOFOLLOW) &&
+		    file_link_target(fd, "")) {
+			errno = ELOOP;
+			return -1;
+		}
+#endif
 		if (fd < 0 && errno == ENOTDIR)
 			errno = file_link_target(parent, name) ? ELOOP : ENOTDIR;
 	}

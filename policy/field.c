@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-	MOST_FAULTS = 1000,
 	MOST_SHOWN = 200
 };
 

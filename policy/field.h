@@ -6,6 +6,10 @@
 
 #include "policy/json.h"
 
+enum {
+	MOST_FAULTS = 1000
+};
+
 struct fault {
 	const struct json *value;
 	uint32_t line, column;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/text.h"
+#include "policy/mount_table.h"
 
 enum system {
 	SYSTEM_LINUX,
@@ -35,6 +35,8 @@ struct file_facts {
 struct host {
 	enum system system;
 	uid_t uid;
+	gid_t gid;
+	uint64_t memory_bytes;
 	/* Absolute, as spelt: they may pass through links. */
 	const char *home, *botmux_home, *data_dir, *current_dir;
 	/* This program, resolved. */
@@ -50,9 +52,11 @@ struct host {
 	const char *(*read)(const struct host *host, const char *path, size_t most);
 	/* The paths of the Unix sockets that are bound now. */
 	int (*sockets)(const struct host *host, struct strings *paths);
+	struct mount_table (*mounts)(const struct host *host);
 	/* The numeric addresses of a host name. Returns -1 if it has none. */
 	int (*addresses)(const struct host *host, const char *name, struct strings *addresses);
-	void *context;
+	/* Gets a message when an answer was lost to anything but absence or permission. */
+	struct error *failure;
 };
 
 struct link {
@@ -63,12 +67,19 @@ struct link {
 struct resolved {
 	/* With no link in it. Past a missing component, the rest is kept as spelt. */
 	const char *path;
+	/* The last directory on the way that could be looked at. */
+	const char *reached;
 	struct file_facts facts;
 	/* Those that were crossed on the way. */
 	LIST(struct link) links;
 };
 
 struct resolved host_resolve(const struct host *host, const char *path);
+/* The same for a path that starts at a resolved directory. */
+struct resolved host_resolve_at(const struct host *host, const char *directory, const char *path);
+/* Where execvp() would find the name, as spelt, or NULL. */
+const char *host_which(const struct host *host, const char *name, const char *search_path,
+		       const char *current_dir);
 /* Makes a path absolute: ~ is the home, and the rest starts at the current directory. */
 const char *host_expand(const struct host *host, const char *path);
 /* A variable's value in a list that ends in NULL, or NULL. */

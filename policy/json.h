@@ -40,9 +40,12 @@ struct json_source {
 	struct buffer content;
 	/* If set, says which members of the root object, or of the root array's objects, to keep.
 	 */
-	bool (*keeps)(const char *key, size_t length);
+	bool (*keeps)(const char *key, size_t length, bool of_root);
 	/* Our own files may hold paths that are not UTF-8. */
 	bool any_bytes;
+	/* Where and why parsing failed. */
+	uint32_t line, column;
+	const char *failure;
 };
 
 /* Takes comments, trailing commas, a BOM and UTF-16. Repeated keys are all kept. */

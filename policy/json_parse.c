@@ -15,7 +15,7 @@ struct position {
 
 struct parser {
 	yajl_handle yajl;
-	const struct json_source *source;
+	struct json_source *source;
 	const char *failure;
 	/* Where the last token ended, and the last place that lines were counted up to. */
 	size_t token_end;
@@ -121,7 +121,7 @@ static int on_key(void *context, const unsigned char *bytes, size_t length)
 	unsigned bot_depth = parser->root->kind == JSON_ARRAY ? 2 : 1;
 
 	if (!parser->skipping && parser->depth == bot_depth && parser->source->keeps &&
-	    !parser->source->keeps(key, length))
+	    !parser->source->keeps(key, length, bot_depth == 1))
 		parser->skipping = parser->depth;
 	if (!parser->skipping) {
 		if (memchr(key, '\0', length))
@@ -211,6 +211,9 @@ static int refuse(struct parser *parser, size_t offset, const char *failure, str
 {
 	struct position at = position_at(parser, offset);
 
+	parser->source->line = at.line;
+	parser->source->column = at.column;
+	parser->source->failure = failure;
 	return error_set(error, ERROR_POLICY_INVALID, "%s:%u:%u: %s", parser->source->name, at.line,
 			 at.column, failure);
 }

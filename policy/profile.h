@@ -29,6 +29,8 @@ struct profile {
 
 const struct profile *profile_by_id(const char *id);
 const struct profile *profile_by_command(const char *name);
+/* The known id that is most like this one. */
+const char *profile_nearest(const char *id);
 
 /* Below the bot's directory, and the variable that tells the CLI. */
 const char *account_directory(enum account account);

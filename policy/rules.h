@@ -62,6 +62,7 @@ const struct rule *rules_decide(const struct rules *rules, const char *path);
 /* Whether the host's files can be read there. */
 bool rule_shows(const struct rule *rule);
 bool rule_writes(const struct rule *rule);
+const char *access_name(enum access access);
 /* "read-write", "read-only", "copy-on-write" or "hidden". */
 const char *rule_verdict(const struct rule *rule);
 const char *rank_name(enum rank rank);

@@ -1,0 +1,116 @@
+/* The command's environment. */
+#include <string.h>
+
+#include "base/path.h"
+#include "policy/draft.h"
+#include "policy/variables.h"
+
+/* A NULL value removes it. */
+static void put(struct plan *plan, const char *name, const char *value)
+{
+	struct strings *environment = &plan->environment;
+	const char *prefix = text_format("%s=", name);
+	size_t kept = 0;
+
+	LIST_EACH (entry, environment)
+		if (**entry != *name || !text_after(*entry, prefix))
+			environment->items[kept++] = *entry;
+	if (environment->items)
+		environment->items[environment->count = kept] = NULL;
+	if (value)
+		strings_add(environment, text_format("%s%s", prefix, value));
+}
+
+static bool holds_app_secret(const struct draft *draft, const char *value)
+{
+	enum {
+		SHORTEST_SECRET = 8
+	};
+	const char *secrets[] = {draft->policy->app_secret, draft->caller_secret};
+
+	TABLE_EACH (secret, secrets)
+		if (*secret && strlen(*secret) >= SHORTEST_SECRET && strstr(value, *secret))
+			return draft->plan->mode != MODE_OFF;
+	return false;
+}
+
+static bool inherited(const struct draft *draft, const char *name)
+{
+	const struct policy *policy = draft->policy;
+	bool sandboxed = policy->mode != MODE_OFF,
+	     asked = strings_contain(&policy->env_inherit, name);
+
+	if (strings_contain(&policy->env_unset, name) || (sandboxed && variable_is_reserved(name)))
+		return false;
+	if (policy->credentials_source && variable_overrides_login(name))
+		return false;
+	if (sandboxed && variable_is_withheld(name, policy->mode == MODE_ONCALL && !asked))
+		return false;
+	return !policy->env_strict || asked || variable_is_basic(name);
+}
+
+static void sandbox_variables_put(struct draft *draft)
+{
+	struct plan *plan = draft->plan;
+
+	put(plan, "HOME", draft->host->home);
+	put(plan, "SESSION_DATA_DIR", draft->data_dir);
+	put(plan, "BOTMUX_SEND_RELAY", NULL);
+	put(plan, "BOTMUX_READ_ISOLATION", plan->mode == MODE_ONCALL ? "1" : NULL);
+	put(plan, "BOTMUX_MCP_GATEWAY_SOCKET",
+	    draft->mcp_socket ? path_join(INSIDE_MCP, path_name(draft->mcp_socket)) : NULL);
+	/* Claude Code refuses to skip its prompts as root without this. */
+	if (plan->uid == 0 && (plan->account == ACCOUNT_CLAUDE || plan->mode == MODE_SCRATCH))
+		put(plan, "IS_SANDBOX", "1");
+	if (plan->uid != plan->host_uid && !variable_get(plan->environment.items, "APT_CONFIG"))
+		put(plan, "APT_CONFIG", INSIDE_APT_SETTINGS);
+}
+
+void environment_build(struct draft *draft)
+{
+	struct plan *plan = draft->plan;
+
+	draft->caller_secret = variable_get(draft->host->environment, "LARK_APP_SECRET");
+	for (const char *const *entry = draft->host->environment; *entry; entry++) {
+		const char *name = text_copy(*entry, strcspn(*entry, "="));
+
+		if (inherited(draft, name) && !holds_app_secret(draft, *entry))
+			strings_add(&plan->environment, *entry);
+	}
+	if (plan->mode != MODE_OFF)
+		sandbox_variables_put(draft);
+	LIST_EACH (variable, &draft->policy->env)
+		if (variable->value && !holds_app_secret(draft, variable->value))
+			put(plan, variable->name, variable->value);
+	put(plan, "PWD", plan->project);
+	if (plan->outbox) {
+		put(plan, "SESSION_DATA_DIR", draft->data_dir);
+		put(plan, "BOTMUX_SEND_RELAY", plan->outbox);
+	}
+	if (plan->account_dir)
+		put(plan, account_variable(plan->account), plan->account_dir);
+	if (draft->shims) {
+		const char *rest = variable_get(plan->environment.items, "PATH");
+
+		put(plan, "PATH",
+		    text_format("%s:%s", plan->mode == MODE_OFF ? draft->shims : INSIDE_SHIMS,
+				rest ? rest : "/usr/bin:/bin"));
+	}
+}
+
+/* A variable that names a directory for writing is of no use if the sandbox lacks that. */
+void environment_remove_dead_ends(struct draft *draft)
+{
+	static const char *const names[] = {"TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR",
+					    "XDG_CACHE_HOME"};
+	struct plan *plan = draft->plan;
+
+	TABLE_EACH (name, names) {
+		const char *path = variable_get(plan->environment.items, *name);
+		const struct rule *rule = path && *path == '/' ? plan_explain(plan, path) : NULL;
+
+		if (rule && !rule_writes(rule) && !rule->source &&
+		    !(rule->access == ACCESS_FRESH && text_equal(rule->path, path_clean(path))))
+			put(plan, *name, NULL);
+	}
+}
