@@ -44,10 +44,22 @@ add_project_link_arguments(
 )
 
 # Each folder adds to these, and uses only the folders before it.
+top = include_directories('.')
 sources = []
 dependencies = []
 subdir('base')
 subdir('policy')
 subdir('netns')
+subdir('platform')
+subdir('launcher')
 
 core = static_library('core', sources, dependencies: dependencies)
+launcher = executable(
+  'botmux-launch',
+  'launcher/main.c',
+  c_args: '-DVERSION="@0@"'.format(meson.project_version()),
+  link_with: core,
+  install: true,
+)
+
+subdir('tests')

@@ -1,11 +1,7 @@
-/* One for each command. They return the exit status, or -1. */
+/* Each is in the file of its name. */
 #pragma once
 
 #include "launcher/options.h"
-#include "policy/host.h"
-
-typedef int command_function(const struct options *options, const struct host *host,
-			     struct error *error);
 
 command_function command_run, command_plan, command_explain, command_check, command_doctor;
 command_function command_status, command_enter, command_close;

@@ -3,9 +3,31 @@
 
 #include "policy/policy.h"
 
+struct options;
+/* Returns the exit status, or -1. */
+typedef int command_function(const struct options *options, const struct host *host,
+			     struct error *error);
+
+struct command {
+	const char *name;
+	command_function *run;
+	/* The options that it takes, with spaces between them, and its operands if it has any. */
+	const char *options, *operands;
+	const char *help;
+	bool needs_session;
+};
+
 struct options {
+	const struct command *command;
+	bool command_named;
 	const char *policy, *bot, *mode, *workdir, *session, *data_dir, *status, *platform, *expect;
-	bool review, json, stat, patch, all, force, trace;
+	bool review, json, stat, patch, all, force, trace, help, version;
+	/* The file that --status names, open; else -1. */
+	int status_fd;
 	/* The COMMAND, the SUBJECTs or the PATHs. */
 	struct strings operands;
 };
+
+/* The arguments follow the program's name, and end in NULL. */
+int options_parse(struct options *options, char **arguments, struct error *error);
+const char *options_help(const struct options *options);

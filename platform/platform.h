@@ -1,6 +1,8 @@
 /* All that differs between systems. Each has a folder that implements this. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "policy/plan.h"
 
 /* A sandbox whose command is about to start. */
@@ -28,10 +30,19 @@ struct launch {
 /* Fills in the questions that only this system can answer, and the launcher's own path. */
 int platform_survey(struct host *host, struct error *error);
 
+/* lstat(), but where the system can, a link before the last component is an error. */
+int platform_look(const char *path, struct stat *status);
+/* mkfifoat(), with mode 0600. */
+int platform_make_fifo(int directory, const char *name);
+
 /* Runs the command in a new sandbox. Returns its exit status, or -1. */
 int platform_launch(const struct launch *launch, struct error *error);
-/* Runs the plan's command in a running sandbox. Returns its exit status, or -1. */
-int platform_enter(const struct plan *plan, const struct running *running, struct error *error);
+/* Runs a command in a running sandbox. Returns its exit status, or -1. */
+int platform_enter(const struct strings *command, const struct running *running,
+		   struct error *error);
+/* What a running sandbox's network policy has refused, as `explain` takes it. */
+int platform_blocked(const struct running *running, struct strings *destinations,
+		     struct error *error);
 /* Opens one of a running sandbox's descriptors again, here. Returns -1 and sets errno. */
 int platform_reach(const struct running *running, int fd, int flags);
 

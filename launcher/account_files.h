@@ -1,0 +1,27 @@
+/* What account.c shares with the part that knows Claude Code's settings. */
+#pragma once
+
+#include "policy/plan.h"
+
+struct account_dir {
+	const struct plan *plan;
+	int fd;
+	/* The owner's own directory for this CLI. */
+	const char *owners;
+};
+
+struct document {
+	/* The bytes are NULL, and errno is set, if the file cannot be read. */
+	struct buffer content;
+	/* NULL unless it is a JSON object. */
+	const struct json *json;
+};
+
+struct document document_read(int directory, const char *name, int flags);
+/* Whether there is a regular file of this name. */
+bool account_has(const struct account_dir *account, const char *name);
+/* In one step, with mode 0600, in the place of whatever has the name. */
+int account_write(const struct account_dir *account, const char *name, const struct buffer *content,
+		  struct error *error);
+
+int claude_settings_prepare(const struct account_dir *account, struct error *error);

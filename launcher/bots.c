@@ -1,0 +1,266 @@
+#include "launcher/bots.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "launcher/session.h"
+
+/* The command would inherit standard input, and could read the policy from it again. */
+static int standard_input_retire(const struct stat *policy)
+{
+	CLOSED_ON_RETURN int null = -1;
+	struct stat input;
+
+	if (fstat(STDIN_FILENO, &input) < 0)
+		return -1;
+	if (input.st_dev != policy->st_dev || input.st_ino != policy->st_ino ||
+	    isatty(STDIN_FILENO))
+		return 0;
+	null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	return null < 0 ? -1 : dup2(null, STDIN_FILENO);
+}
+
+static int file_load(struct bots *bots, const char *name, const struct host *host,
+		     struct error *error)
+{
+	bool is_input = text_equal(name, "-");
+	const char *path = is_input ? "/dev/stdin" : host_expand(host, name);
+	CLOSED_ON_RETURN int fd = is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					   : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+
+	bots->source.name = is_input ? "(standard input)" : name;
+	if (fd < 0 || fstat(fd, &status) < 0 ||
+	    file_read_all(fd, JSON_MOST_BYTES, &bots->source.content) < 0 ||
+	    standard_input_retire(&status) < 0) {
+		if (errno != EFBIG)
+			return error_errno(
+				error, ERROR_POLICY_UNREADABLE, "cannot read the policy %.200s",
+				strchr(name, '"')
+					? "(a file's name, or JSON that starts with { or [)"
+					: name);
+		bots->source.failure =
+			"a policy's limit is 4 MiB; take the bot into a file of its own";
+		return error_set(error, ERROR_POLICY_INVALID, "%s: %s", bots->source.name,
+				 bots->source.failure);
+	}
+	if (S_ISREG(status.st_mode))
+		bots->file = path_below(path, "/dev/fd") || path_below(path, "/proc") ||
+					     text_equal(path, "/dev/stdin")
+				     ? host_resolve(host, path).path
+				     : path;
+	return 0;
+}
+
+static bool is_json(const char *text)
+{
+	text += strspn(text, " \t\r\n");
+	return *text == '{' || (*text == '[' && strpbrk(text, "{]") && access(text, F_OK) < 0) ||
+	       ((text_after(text, "//") || text_after(text, "/*")) && strchr(text, '{'));
+}
+
+int bots_read(struct bots *bots, const struct options *options, const struct host *host,
+	      struct error *error)
+{
+	const char *name =
+		options->policy ? options->policy : variable_get(host->environment, "BOTS_CONFIG");
+
+	*bots = (struct bots){.source = {"--policy", .keeps = policy_keeps_key}};
+	if (options->policy && is_json(name))
+		buffer_format(&bots->source.content, "%s", name);
+	else if (file_load(bots, name && *name ? name : path_join(host->botmux_home, "bots.json"),
+			   host, error) < 0)
+		return -1;
+	return json_parse(&bots->source, &bots->root, error);
+}
+
+static bool answers_to(const struct json *bot, const char *name)
+{
+	const char *own = json_string(json_member(bot, "name"));
+
+	return text_equal(json_string(json_member(bot, "larkAppId")), name) ||
+	       (own && strstr(own, name) && text_equal(text_trim(own), name));
+}
+
+static const char *roll_call(const struct json *first)
+{
+	enum {
+		MOST_NAMED = 50
+	};
+	struct strings names = {0};
+
+	for (const struct json *bot = first; bot && names.count <= MOST_NAMED; bot = bot->next) {
+		const char *name = json_string(json_member(bot, "name"));
+
+		strings_add(&names, names.count == MOST_NAMED ? "..."
+				    : name		      ? name
+							      : policy_bot_id(bot));
+	}
+	return names.count ? strings_join(&names, ", ") : "none";
+}
+
+int bots_select(const struct bots *bots, const char *name, const struct json **bot,
+		struct error *error)
+{
+	const struct json *first = bots->root->kind == JSON_ARRAY ? bots->root->first : bots->root;
+
+	*bot = NULL;
+	for (const struct json *each = first; each; each = each->next) {
+		if (name && !answers_to(each, name))
+			continue;
+		if (*bot && name)
+			return error_set(
+				error, ERROR_BOT_AMBIGUOUS,
+				"%s: the bot at line %u is called \"%s\" too; rename one, or give --bot its larkAppId",
+				json_place(each), (*bot)->line, name);
+		if (*bot)
+			return error_set(error, ERROR_BOT_AMBIGUOUS,
+					 "%s has several bots; pick one with --bot: %s",
+					 bots->source.name, roll_call(first));
+		*bot = each;
+	}
+	if (!*bot)
+		return error_set(error, ERROR_BOT_UNKNOWN, "%s has no bot%s; it has: %s",
+				 bots->source.name, name ? text_format(" \"%s\"", name) : "",
+				 roll_call(first));
+	return 0;
+}
+
+static int mode_override(struct policy *policy, const char *option, const char *variable,
+			 struct error *error)
+{
+	const char *name = option ? option : text_equal(variable, "1") ? "oncall" : variable;
+
+	if (variable && *variable && !text_equal(variable, "0") && !text_equal(variable, "false") &&
+	    !text_equal(variable, "1") && !text_equal(variable, "oncall") &&
+	    !text_equal(variable, "scratch"))
+		return error_set(
+			error, ERROR_USAGE,
+			"BOTMUX_SANDBOX is 1, oncall or scratch (empty, 0 and false change nothing), not \"%.40s\"",
+			variable);
+	for (enum mode mode = MODE_OFF; mode <= MODE_SCRATCH; mode++) {
+		if (text_equal(name, mode_name(mode))) {
+			policy->mode = mode;
+			policy->mode_stated = true;
+			return 0;
+		}
+	}
+	return option ? error_set(error, ERROR_USAGE,
+				  "--mode is off, oncall or scratch, not \"%.40s\"", option)
+		      : 0;
+}
+
+int bots_policy(struct policy *policy, const struct json *bot, const struct options *options,
+		const struct host *host, struct faults *faults, struct error *error)
+{
+	policy_read(policy, bot, faults);
+	if (mode_override(policy, options->mode, variable_get(host->environment, "BOTMUX_SANDBOX"),
+			  error) < 0)
+		return -1;
+	if (options->workdir) {
+		policy->workdir = options->workdir;
+		policy->workdir_value = NULL;
+	}
+	if (options->review && policy->mode == MODE_OFF && faults->errors == 0)
+		return error_set(
+			error, ERROR_USAGE,
+			"--review needs a sandbox, but the mode is off; add --mode oncall or --mode scratch");
+	policy->review |= options->review;
+	if (!bot || bot->kind == JSON_OBJECT)
+		policy_judge(policy, host, faults);
+	return 0;
+}
+
+static int given_load(struct policy *policy, struct faults *faults, const struct options *options,
+		      const struct host *host, struct error *error)
+{
+	const struct json *bot = NULL;
+	struct bots bots = {0};
+
+	if ((options->policy || options->bot) &&
+	    (bots_read(&bots, options, host, error) < 0 ||
+	     bots_select(&bots, options->bot, &bot, error) < 0))
+		return -1;
+	if (bots_policy(policy, bot, options, host, faults, error) < 0)
+		return -1;
+	policy->file = bots.file;
+	return faults_verdict(faults, error);
+}
+
+/*
+ * A session stores the names of its variables, but their values may be secrets. Those come from
+ * the policy as it is now, else from the caller's environment. That policy need not be valid.
+ */
+static void values_refill(struct policy *pinned, const struct options *options,
+			  const struct host *host)
+{
+	struct options again = {.policy = options->policy ? options->policy
+					  : options->bot  ? NULL
+							  : pinned->file};
+	const char *name = pinned->app_id ? pinned->app_id : pinned->name;
+	const struct json *bot = NULL;
+	struct bots bots = {0};
+	struct error ignored;
+
+	if ((again.policy || options->bot) && bots_read(&bots, &again, host, &ignored) == 0 &&
+	    bots_select(&bots, name, &bot, &ignored) < 0)
+		bot = NULL;
+	pinned->app_secret = json_string(json_member(bot, "larkAppSecret"));
+	if (bots.file) {
+		struct policy now = {.file_is_secret = true};
+
+		if (bot)
+			policy_read(&now, bot, &(struct faults){0});
+		if (text_equal(bots.file, pinned->file))
+			pinned->file_is_secret |= now.file_is_secret;
+		else if (now.file_is_secret)
+			strings_add(&pinned->other_secret_files, bots.file);
+	}
+	LIST_EACH (variable, &pinned->env) {
+		const struct json *value = field_optional(json_member(bot, "env"), variable->name);
+
+		variable->value = value && value->kind <= JSON_STRING
+					  ? value->text
+					  : variable_get(host->environment, variable->name);
+		if (!variable->value)
+			notice("%s stays unset: a session stores no values, and the policy given now has none for it",
+			       variable->name);
+	}
+}
+
+int policy_load(struct policy *policy, bool *pinned, const struct options *options,
+		const struct host *host, struct error *error)
+{
+	struct session session = {.fd = -1};
+	struct faults faults = {0};
+
+	if (options->session && session_open(&session, host, options->session, error) < 0 &&
+	    error->code != ERROR_SESSION_UNKNOWN)
+		return -1;
+	*pinned = session.stored;
+	if (options->session)
+		session_release(&session);
+	if (*pinned) {
+		*policy = session.policy;
+		values_refill(policy, options, host);
+		if ((options->mode && !text_equal(options->mode, mode_name(policy->mode))) ||
+		    (options->review && !policy->review))
+			notice("session %s keeps the policy that it started with: %s, %s review",
+			       options->session, mode_name(policy->mode),
+			       policy->review ? "with" : "without");
+		policy_judge(policy, host, &faults);
+		return faults_verdict(&faults, error);
+	}
+	if (given_load(policy, &faults, options, host, error) < 0)
+		return -1;
+	if (!policy->mode_stated)
+		notice("the policy has no \"sandbox\", so the mode is off: nothing is protected");
+	LIST_EACH (fault, &faults)
+		notice("warning: %s", fault_text(fault));
+	return 0;
+}

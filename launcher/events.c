@@ -1,0 +1,65 @@
+#include "launcher/events.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/json_write.h"
+
+int events_open(const char *path, int *fd, struct error *error)
+{
+	/* If the file lies in the project, a sandbox may have put a link in its place. */
+	int links =
+		path && (path_below(path, "/dev") || path_below(path, "/proc")) ? 0 : O_NOFOLLOW;
+
+	*fd = path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC | links, 0600)
+		   : -1;
+	if (path && *fd < 0)
+		return error_errno(error, ERROR_USAGE,
+				   "--status: cannot append to %s (which may not be a link)", path);
+	return 0;
+}
+
+static int event_send(int fd, struct json_writer *writer)
+{
+	const struct buffer *line;
+
+	json_end_object(writer);
+	line = json_finish(writer);
+	return file_write_all(fd, line->bytes, line->length);
+}
+
+int event_ready(int fd, const struct plan *plan, const char *session, const char *root,
+		struct error *error)
+{
+	struct json_writer writer = {0};
+
+	if (fd < 0)
+		return 0;
+	json_begin_object(&writer, NULL);
+	json_put_string(&writer, "event", "ready");
+	json_put_number(&writer, "pid", getpid());
+	json_put_string(&writer, "mode", mode_name(plan->mode));
+	json_put_string(&writer, "session", session);
+	json_put_string(&writer, "root", root);
+	json_put_string(&writer, "outbox", plan->outbox);
+	json_put_string(&writer, "project", plan->project);
+	json_put_boolean(&writer, "review", plan->policy->review);
+	return event_send(fd, &writer) < 0
+		       ? error_errno(error, ERROR_SYSTEM, "--status: cannot write")
+		       : 0;
+}
+
+void event_error(int fd, const struct error *error)
+{
+	struct json_writer writer = {0};
+
+	if (fd < 0)
+		return;
+	json_begin_object(&writer, NULL);
+	json_put_string(&writer, "event", "error");
+	json_put_string(&writer, "code", error_code_name(error->code));
+	json_put_string(&writer, "message", error->message);
+	event_send(fd, &writer);
+}

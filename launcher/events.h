@@ -1,0 +1,9 @@
+/* The JSON lines of --status. With no such file, the descriptor is -1 and these do nothing. */
+#pragma once
+
+#include "policy/plan.h"
+
+int events_open(const char *path, int *fd, struct error *error);
+int event_ready(int fd, const struct plan *plan, const char *session, const char *root,
+		struct error *error);
+void event_error(int fd, const struct error *error);

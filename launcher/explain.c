@@ -1,0 +1,96 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "launcher/commands.h"
+#include "launcher/preview.h"
+#include "policy/json_write.h"
+
+struct answer {
+	const char *verdict, *rule, *origin;
+};
+
+static struct answer destination_answer(const struct plan *plan,
+					const struct destination *destination)
+{
+	struct network_verdict verdict = {true, "all destinations", "there is no network policy"};
+
+	if (plan->network)
+		verdict = network_decide(plan->network, destination);
+	else if (plan->offline)
+		verdict = (struct network_verdict){
+			false, "all destinations",
+			json_place(json_member(plan->policy->json, "sandboxNetwork"))};
+	return (struct answer){verdict.allowed ? "allow" : "block", verdict.rule, verdict.origin};
+}
+
+/* 10.1.2.3:99999 is a mistake, and no file's name. */
+static bool resembles_address(const char *subject)
+{
+	size_t digits = strspn(subject, "0123456789.");
+
+	return (*subject == '[' && strchr(subject, ':')) ||
+	       (digits >= 7 &&
+		(subject[digits] == ':' || subject[digits] == '/' || !subject[digits]));
+}
+
+static int answer_find(const struct plan *plan, const char *subject, struct answer *answer,
+		       struct error *error)
+{
+	const char *path = host_expand(plan->host, subject);
+	bool exists = host_resolve(plan->host, path).facts.kind != FILE_MISSING;
+	struct destination destination;
+	const struct rule *rule;
+
+	if (destination_parse(subject, &destination) ||
+	    (!exists && (plan->network || strchr(subject, ':')) &&
+	     destination_parse_name(subject, &destination))) {
+		*answer = destination_answer(plan, &destination);
+		return 0;
+	}
+	if (!*subject || (!exists && resembles_address(subject)))
+		return error_set(
+			error, ERROR_USAGE,
+			"\"%s\" is neither a path nor ADDRESS[:PORT][/tcp|/udp]; for a file of that name, put ./ before it",
+			subject);
+	rule = plan_explain(plan, path);
+	*answer = (struct answer){rule_verdict(rule), rule->path, rule_origin(rule)};
+	return 0;
+}
+
+int command_explain(const struct options *options, const struct host *host, struct error *error)
+{
+	struct json_writer writer = {0};
+	struct buffer lines = {0};
+	struct plan plan;
+	int status = 0;
+
+	if (options->operands.count == 0)
+		return error_set(
+			error, ERROR_USAGE,
+			"`explain` needs a path or an address, such as ~/.ssh or 10.1.2.3:443/tcp");
+	if (preview_build(&plan, options, &(struct strings){0}, host, error) < 0)
+		return -1;
+	json_begin_object(&writer, NULL);
+	json_begin_array(&writer, "subjects");
+	LIST_EACH (subject, &options->operands) {
+		struct answer answer;
+
+		if (answer_find(&plan, *subject, &answer, error) < 0)
+			return -1;
+		if (text_equal(answer.verdict, "hidden") || text_equal(answer.verdict, "block"))
+			status = EXIT_NEGATIVE;
+		buffer_format(&lines, "%-13s %s  by %s (%s)\n", answer.verdict,
+			      text_printable(*subject), text_printable(answer.rule),
+			      text_printable(answer.origin));
+		json_begin_object(&writer, NULL);
+		json_put_string(&writer, "subject", *subject);
+		json_put_string(&writer, "verdict", answer.verdict);
+		json_put_string(&writer, "rule", answer.rule);
+		json_put_string(&writer, "origin", answer.origin);
+		json_end_object(&writer);
+	}
+	json_end_array(&writer);
+	json_end_object(&writer);
+	fputs(buffer_text(options->json ? json_finish(&writer) : &lines), stdout);
+	return status;
+}

@@ -1,0 +1,20 @@
+sources += files(
+  'account.c',
+  'account_claude.c',
+  'bots.c',
+  'check.c',
+  'close.c',
+  'doctor.c',
+  'enter.c',
+  'events.c',
+  'explain.c',
+  'options.c',
+  'plan.c',
+  'preview.c',
+  'run.c',
+  'session.c',
+  'session_store.c',
+  'status.c',
+  'survey.c',
+)
+subdir('review')

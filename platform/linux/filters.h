@@ -1,0 +1,23 @@
+/* The seccomp programs. filters_compile.c writes them when this program is built. */
+#pragma once
+
+#include <stddef.h>
+
+enum filter {
+	/* For every sandbox. */
+	FILTER_ALWAYS,
+	/* For the host's root, who owns the kernel's files with no capability at all. */
+	FILTER_ROOT,
+	/* Where the network is limited. */
+	FILTER_NETWORK,
+	/* For root in a namespace with one uid. */
+	FILTER_ONE_OWNER,
+	FILTER_COUNT,
+};
+
+struct filter_program {
+	const unsigned char *bytes;
+	size_t length;
+};
+
+extern const struct filter_program filter_programs[FILTER_COUNT];

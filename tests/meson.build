@@ -1,0 +1,16 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  foreach name : [
+    'text',
+  ]
+    program = executable(
+      'test_' + name,
+      'unit/test_@0@.c'.format(name),
+      include_directories: top,
+      link_with: core,
+      dependencies: cmocka,
+      build_by_default: false,
+    )
+    test(name, program, env: 'UBSAN_OPTIONS=halt_on_error=1')
+  endforeach
+endif
