@@ -1,0 +1,239 @@
+"""A user with a temporary home and a project, and the ways to run the launcher as that user."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ANN = 4242
+PATIENCE = 120
+LINUX = sys.platform == "linux"
+HAS_ROOT = bool(os.environ.get("WORLD_HAS_ROOT"))
+
+ONCALL = {"sandbox": "oncall"}
+SCRATCH = {"sandbox": "scratch"}
+DISK = {"sandbox": "scratch", "scratchStorage": "disk"}
+REVIEW = {"sandbox": "oncall", "sandboxReview": True}
+OFF = {"sandbox": "off"}
+
+
+def need(condition, why):
+    """Skips a test that cannot run here. CI has everything, so there it fails."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
+def eventually(condition, seconds=5):
+    """Whether the condition comes true within the time that the manual promises."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def parents():
+    """The parent of each live process."""
+    table = {}
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            state, parent = (entry / "stat").read_text().rpartition(")")[2].split()[:2]
+        except (OSError, ValueError):
+            continue
+        if state != "Z":
+            table[int(entry.name)] = int(parent)
+    return table
+
+
+def family(pid):
+    """A process and all its live descendants."""
+    table, found = parents(), [pid]
+    for member in found:
+        found += [child for child, parent in table.items() if parent == member]
+    return found
+
+
+def all_gone(pids):
+    return eventually(lambda: not set(pids) & set(parents()))
+
+
+def name_of(pid):
+    return Path(f"/proc/{pid}/comm").read_text().strip()
+
+
+class Live:
+    """A running sandbox, whose shell takes commands from a pipe."""
+
+    def __init__(self, process, status):
+        self.process, self.pid = process, process.pid
+        self.sh("true")
+        self.ready = json.loads(status.read_text().splitlines()[-1])
+
+    def sh(self, script):
+        """Runs a script, which must succeed, and gives its output."""
+        mark = b"\x01end "
+        self.process.stdin.write(f"(\n{script}\n) </dev/null; printf '\\001end %s\\n' $?\n")
+        self.process.stdin.flush()
+        output, fd = b"", self.process.stdout.fileno()
+        while mark not in output or not output.endswith(b"\n"):
+            assert select.select([fd], [], [], PATIENCE)[0], f"no answer to {script}"
+            more = os.read(fd, 65536)
+            assert more, f"the sandbox ended: {self.process.stderr.read()}"
+            output += more
+        output, _, status = output.rpartition(mark)
+        assert int(status) == 0, f"{script}: {self.errors_so_far()}"
+        return os.fsdecode(output)
+
+    def errors_so_far(self):
+        fd = self.process.stderr.fileno()
+        return os.fsdecode(os.read(fd, 65536)) if select.select([fd], [], [], 0)[0] else ""
+
+    def stop(self):
+        self.process.stdin.close()
+        return self.process.wait(PATIENCE)
+
+
+class Box:
+    def __init__(self, directory, program, is_root):
+        self.directory, self.program, self.is_root = directory, str(program), is_root
+        # Without a real root, the ordinary user is the same one under another number.
+        self.uid = ANN if HAS_ROOT and not is_root else os.getuid()
+        self.prefix = []
+        if LINUX and not is_root:
+            self.prefix = (
+                ["setpriv", f"--reuid={ANN}", f"--regid={ANN}", "--clear-groups"]
+                if HAS_ROOT
+                else ["unshare", f"--map-user={ANN}", f"--map-group={ANN}"]
+            )
+        self.home = self.mkdir(directory / "home")
+        self.own(directory)
+        self.project = self.mkdir("src/project")
+        path = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" if LINUX else os.environ["PATH"]
+        self.env = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "TERM": "xterm"}
+        self.processes, self.mounts = [], []
+
+    def own(self, path):
+        if HAS_ROOT:
+            os.lchown(path, self.uid, self.uid)
+        return path
+
+    def path(self, path):
+        return self.directory / "home" / path
+
+    def mkdir(self, path):
+        path = self.path(path)
+        if not path.is_dir():
+            self.mkdir(path.parent)
+            path.mkdir()
+            self.own(path)
+        return path
+
+    def write(self, path, text, mode=0o644):
+        path = self.mkdir(self.path(path).parent) / Path(path).name
+        path.write_bytes(text if isinstance(text, bytes) else os.fsencode(text))
+        self.own(path).chmod(mode)
+        return path
+
+    def link(self, path, target):
+        path = self.mkdir(self.path(path).parent) / Path(path).name
+        path.symlink_to(target)
+        return self.own(path)
+
+    def mount(self, *arguments):
+        """Mounts in the tests' own namespace, until the test ends. The last is the place."""
+        subprocess.run(["mount", *map(str, arguments)], check=True)
+        self.mounts.append(arguments[-1])
+
+    def session_dir(self, session):
+        return self.home / ".botmux/data/sandboxes" / session
+
+    def popen(self, command, env=(), cwd=None, **more):
+        settings = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        environment = {**self.env, **dict(env)}
+        process = subprocess.Popen(
+            self.prefix + [str(word) for word in command],
+            env={name: str(value) for name, value in environment.items() if value is not None},
+            cwd=cwd or self.project,
+            encoding="utf-8",
+            errors="surrogateescape",
+            **{**settings, "start_new_session": True, **more},
+        )
+        self.processes.append(process)
+        return process
+
+    def execute(self, command, input=None, **more):
+        process = self.popen(command, **more)
+        output, errors = process.communicate(input, timeout=PATIENCE)
+        self.processes.remove(process)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+    def sh(self, script, **more):
+        """Runs a script on the host, which must succeed, and gives its output."""
+        result = self.execute(["sh", "-ec", script], **more)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def git_init(self):
+        self.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+        self.sh("git init -q -b main; git add -A; git commit -q --allow-empty -m first")
+
+    def launcher(self, *arguments, **more):
+        return self.execute([self.program, *arguments], **more)
+
+    def json(self, *arguments, **more):
+        result = self.launcher(*arguments, "--json", **more)
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout)
+
+    def command(self, policy=None, options=()):
+        given = ["--policy", json.dumps(policy, default=str)] if policy is not None else []
+        return [self.program, "run", *given, *options, "--"]
+
+    def run(self, script, policy=None, options=(), **more):
+        return self.execute([*self.command(policy, options), "sh", "-c", script], **more)
+
+    def output(self, script, policy=None, options=(), **more):
+        """Runs a script in a sandbox, which must succeed, and gives its output."""
+        result = self.run(f"set -e\n{script}", policy, options, **more)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def start(self, policy=None, options=(), **more):
+        status = self.write(self.directory / f"status-{len(self.processes)}", "")
+        command = self.command(policy, [*options, "--status", status])
+        return Live(self.popen([*command, "sh"], **more), status)
+
+    def readable(self, paths, policy=None, options=(), **more):
+        """Those of the paths from which a sandbox can read something."""
+        script = 'for path; do [ -n "$(cat "$path" 2>/dev/null)" ] && printf "%s\\0" "$path"; done'
+        paths = [self.path(path) for path in paths]
+        command = [*self.command(policy, options), "sh", "-c", f"{script}; echo ran", "sh", *paths]
+        result = self.execute(command, **more)
+        *found, last = result.stdout.split("\0")
+        assert last == "ran\n", result.stderr
+        return [Path(path) for path in found]
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+            for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                try:
+                    stream.close()
+                except BrokenPipeError:
+                    pass
+        for place in reversed(self.mounts):
+            subprocess.run(["umount", "--lazy", "--no-canonicalize", place], check=True)
+
+
+def refused(result, *words):
+    """Checks that the command never started, and that the message has these words."""
+    assert (result.returncode, result.stdout) == (125, ""), result.stderr
+    for word in words:
+        assert str(word) in result.stderr

@@ -1,0 +1,69 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from box import HAS_ROOT, LINUX, Box, need
+
+SOURCE = Path(__file__).resolve().parents[2]
+
+
+def pytest_configure(config):
+    if LINUX and "WORLD" not in os.environ:
+        raise pytest.UsageError("run these with ./dev test, or under tests/world.py")
+
+
+def pytest_collection_modifyitems(config, items):
+    """SHARD=1/2 runs every other test, so that each core can have a world."""
+    number, count = map(int, os.environ.get("SHARD", "1/1").split("/"))
+    items[:] = items[number - 1 :: count]
+    for item in items:
+        if not LINUX and not item.get_closest_marker("macos"):
+            item.add_marker(pytest.mark.skip(reason="it needs Linux"))
+
+
+@pytest.fixture(scope="session")
+def world():
+    directory = Path(tempfile.mkdtemp(prefix="w", dir=os.environ.get("WORLD"))).resolve()
+    directory.chmod(0o755)
+    return directory
+
+
+@pytest.fixture(scope="session")
+def program(world):
+    """A copy that every user can run."""
+    return shutil.copy(os.environ.get("LAUNCHER", SOURCE / "build/botmux-launch"), world)
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """The directory with the real CLIs' commands."""
+    directory = Path(os.environ.get("TOOLS", "/var/tmp/botmux-launch-tools")) / "node_modules/.bin"
+    need((directory / "claude").exists(), "the CLIs are not installed; ./dev test does that")
+    return directory
+
+
+def furnished(world, program, is_root):
+    if is_root and not HAS_ROOT:
+        (need if LINUX else lambda _, why: pytest.skip(why))(False, "it needs the real root")
+    directory = Path(tempfile.mkdtemp(prefix="t", dir=world))
+    directory.chmod(0o755)
+    box = Box(directory, program, is_root)
+    yield box
+    box.close()
+
+
+@pytest.fixture(params=["root", "user"])
+def box(request, world, program):
+    yield from furnished(world, program, request.param == "root")
+
+
+@pytest.fixture
+def user_box(world, program):
+    yield from furnished(world, program, False)
+
+
+@pytest.fixture
+def root_box(world, program):
+    yield from furnished(world, program, True)
