@@ -22,6 +22,7 @@
 #include "netns/netns.h"
 #include "platform/linux/bwrap.h"
 #include "platform/linux/guards.h"
+#include "platform/linux/limits.h"
 #include "platform/linux/namespace.h"
 #include "platform/linux/overlay.h"
 #include "platform/linux/supervisor.h"
@@ -213,7 +214,8 @@ int platform_launch(const struct launch *launch, struct error *error)
 	struct sandbox sandbox = {.launch = launch, .plan = launch->plan};
 	int early;
 
-	if (helpers_find(&sandbox, error) < 0 || supervisor_open(&sandbox.supervisor, error) < 0 ||
+	if (limits_check(launch->plan, error) < 0 || helpers_find(&sandbox, error) < 0 ||
+	    supervisor_open(&sandbox.supervisor, error) < 0 ||
 	    surroundings_build(&sandbox, error) < 0 || bwrap_start(&sandbox, error) < 0)
 		return -1;
 	/* Its helpers start while bubblewrap works. */

@@ -15,6 +15,7 @@ sources += files(
   'inside.c',
   'launch.c',
   'layers.c',
+  'limits.c',
   'mounts.c',
   'namespace.c',
   'overlay.c',
