@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -177,6 +178,7 @@ static int relay_run(const void *context)
 	struct pollfd *pairs = watched + ports->count;
 	char *chunk = memory_alloc(CHUNK, 1);
 
+	prctl(PR_SET_NAME, "port-relay");
 	for (;;) {
 		for (size_t at = 0; at < ports->count; at++)
 			watched[at] = (struct pollfd){FIRST_LISTENER + (int)at,
