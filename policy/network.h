@@ -106,6 +106,7 @@ struct network_plan {
 
 	/* The sandbox's /etc/resolv.conf, and more lines for its /etc/hosts or NULL. */
 	const char *resolv_conf, *hosts;
+	struct strings warnings;
 };
 
 /* Judges the proxies in the command's environment, and resolves their names. */

@@ -87,6 +87,22 @@ static int proxy_pin(struct network_plan *plan, const char *variable, const char
 								    : "in its zone");
 }
 
+/* With both zones open any proxy may be tried, but one on the host's loopback would only fail. */
+static void proxy_warn(struct network_plan *plan, const char *variable, const char *url)
+{
+	struct destination proxy;
+
+	if (proxy_parse(text_trim(url), &proxy) &&
+	    (proxy.name ? text_equal(proxy.name, "localhost")
+			: address_is_loopback(&proxy.address)) &&
+	    !ports_find(&plan->policy->host_ports, proxy.port))
+		strings_add(
+			&plan->warnings,
+			text_format(
+				"the proxy in %s is on the host's loopback, which is closed; add %u to \"hostPorts\"",
+				variable, proxy.port));
+}
+
 static int proxies_judge(struct network_plan *plan, const char *const *environment,
 			 const struct host *host, struct error *error)
 {
@@ -94,21 +110,23 @@ static int proxies_judge(struct network_plan *plan, const char *const *environme
 	const struct json *stated = field_optional(policy->json, "proxyMode");
 	const char *place = json_place(stated ? stated : policy->json);
 	bool trusted = policy->proxy_mode == PROXY_TRUSTED_EGRESS;
+	bool unjudged = !stated && policy->zones[ZONE_PUBLIC].mode == ZONE_ALLOW &&
+			policy->zones[ZONE_PRIVATE].mode == ZONE_ALLOW;
 
-	if (!stated && policy->zones[ZONE_PUBLIC].mode == ZONE_ALLOW &&
-	    policy->zones[ZONE_PRIVATE].mode == ZONE_ALLOW)
-		return 0;
 	for (const char *const *entry = environment; entry && *entry; entry++) {
 		const char *variable = proxy_variable(*entry);
 
-		if (variable && !trusted)
+		if (!variable)
+			continue;
+		if (unjudged)
+			proxy_warn(plan, variable, strchr(*entry, '=') + 1);
+		else if (!trusted)
 			return error_set(error, ERROR_PROXY_REFUSED,
 					 "%s: the proxy in %s would carry traffic past the zones; "
 					 "list it in \"envUnset\", or set \"proxyMode\": "
 					 "\"trusted-egress\"",
 					 place, variable);
-		if (variable &&
-		    proxy_pin(plan, variable, *entry + strlen(variable) + 1, host, error) < 0)
+		else if (proxy_pin(plan, variable, strchr(*entry, '=') + 1, host, error) < 0)
 			return -1;
 	}
 	if (trusted && !plan->proxies.count)

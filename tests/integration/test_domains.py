@@ -65,6 +65,27 @@ def test_only_listed_names_connect(box, internet, mode, server):
     assert internet.asked == {name.lower() for name in names + rebinding}
 
 
+def test_no_kind_of_query_carries_an_unlisted_name_out(user_box, internet):
+    script = r"""
+import socket, struct
+def question(name, kind):
+    return b"".join(bytes([len(part)]) + part for part in name) + struct.pack("!xHH", kind, 1)
+listed, unlisted = [b"example", b"com"], [b"secret", b"evil", b"org"]
+queries = [[question(unlisted, kind)] for kind in (2, 6, 12, 16, 33, 43, 48, 65, 255)]
+queries += [[question([b"evil.example", b"com"], 1)], [question([b"example.com\0", b"org"], 1)]]
+queries += [[question([b"two"] + listed, 1), question(unlisted, 1)], [question(listed, 16)]]
+client = socket.socket(type=socket.SOCK_DGRAM)
+client.settimeout(5)
+for number, questions in enumerate(queries):
+    head = struct.pack("!6H", number, 0x100, len(questions), 0, 0, 0)
+    client.sendto(head + b"".join(questions), ("127.0.0.1", 53))
+while client.recv(512)[:2] != head[:2]:
+    pass
+"""
+    user_box.output(f"{PYTHON} -c {shlex.quote(script)}", network_policy(EXAMPLE, dnsServers=[DNS]))
+    assert internet.asked == {"example.com"}
+
+
 def test_an_address_opens_only_once_its_name_has_resolved(box, internet):
     sandbox = box.start(network_policy(EXAMPLE, dnsServers=[DNS]))
     assert outcomes(sandbox.sh(probe_command(box, [place(PUBLIC4)]))) == expect(

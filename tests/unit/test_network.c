@@ -250,6 +250,18 @@ static void proxies_are_refused_without_their_passwords(void **state)
 	assert_non_null(plan_of(POLICY(OPEN, SHUT, ""), VARIABLES("NO_PROXY=x", "http_proxy=")));
 }
 
+static void a_proxy_on_the_closed_loopback_gets_a_warning(void **state)
+{
+	const struct network_plan *plan =
+		plan_of(POLICY(OPEN, OPEN, ",'hostPorts':[7890]"),
+			VARIABLES("HTTP_PROXY=127.0.0.1:7890", "ALL_PROXY=socks5://localhost:7891",
+				  "HTTPS_PROXY=proxy.corp"));
+
+	(void)state;
+	assert_int_equal(plan->warnings.count, 1);
+	assert_holds(plan->warnings.items[0], "add 7891 to \"hostPorts\"");
+}
+
 static void trusted_proxies_are_pinned_and_alone(void **state)
 {
 	struct error error;
@@ -290,6 +302,7 @@ int main(void)
 		cmocka_unit_test(a_rule_stays_in_its_zone),
 		cmocka_unit_test(names_are_filtered_unless_the_public_zone_is_open),
 		cmocka_unit_test(proxies_are_refused_without_their_passwords),
+		cmocka_unit_test(a_proxy_on_the_closed_loopback_gets_a_warning),
 		cmocka_unit_test(trusted_proxies_are_pinned_and_alone),
 		cmocka_unit_test(no_text_of_the_policy_enters_the_ruleset),
 	};
