@@ -1,17 +1,24 @@
 #include "netns/link.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <net/if.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <linux/icmp.h>
 #include <linux/if_tun.h>
 #include <linux/rtnetlink.h>
 
 #include "base/file.h"
 #include "policy/address.h"
+
+enum {
+	FLUSH_MILLISECONDS = 200
+};
 
 static const struct side {
 	uint8_t family, bytes;
@@ -112,4 +119,31 @@ int link_up(int route_fd)
 		if (side_configure(route_fd, (uint32_t)found.ifr_ifindex, side) < 0)
 			return -1;
 	return 0;
+}
+
+int link_echo_open(void)
+{
+	CLOSED_ON_RETURN int fd = socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_ICMP);
+	struct icmp_filter unwanted = {~(1U << ICMP_ECHOREPLY)};
+
+	if (fd < 0 || setsockopt(fd, SOL_RAW, ICMP_FILTER, &unwanted, sizeof(unwanted)) < 0)
+		return -1;
+	return file_take(&fd);
+}
+
+/*
+ * slirp4netns handles packets in order, and answers a ping itself. It takes two, because a packet
+ * that waited for neighbour discovery may follow the first.
+ */
+void link_flush(int echo_fd)
+{
+	struct sockaddr_in gateway = {AF_INET, 0, {inet_addr(ADDRESS_GATEWAY4)}};
+	struct icmphdr ping = {ICMP_ECHO, .checksum = htons((uint16_t) ~(ICMP_ECHO << 8))};
+
+	for (int round = 0; round < 2; round++)
+		if (sendto(echo_fd, &ping, sizeof(ping), MSG_DONTWAIT, (void *)&gateway,
+			   sizeof(gateway)) < 0 ||
+		    poll(&(struct pollfd){echo_fd, POLLIN, 0}, 1, FLUSH_MILLISECONDS) <= 0 ||
+		    recv(echo_fd, NULL, 0, MSG_DONTWAIT) < 0)
+			return;
 }

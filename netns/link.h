@@ -1,6 +1,6 @@
 /*
- * The namespace's two interfaces. Each call takes a descriptor that was opened in the namespace,
- * and so works from outside it. These return -1 and set errno.
+ * The namespace's two interfaces. A descriptor that was opened in the namespace works from
+ * outside it. These return -1 and set errno.
  */
 #pragma once
 
@@ -20,3 +20,8 @@ int link_loopback_up(int route_fd);
 int link_create(int *tun_fd);
 /* Brings the tap up, with its addresses and routes. */
 int link_up(int route_fd);
+
+/* Opens, in the caller's namespace, the socket that link_flush() needs. */
+int link_echo_open(void);
+/* Waits, but only for a moment, until slirp4netns has handled the packets sent so far. */
+void link_flush(int echo_fd);

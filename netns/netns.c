@@ -47,6 +47,8 @@ static int namespace_furnish(struct netns *netns, struct error *error)
 	if (netns->fd < 0 || netns->route_fd < 0 || link_loopback_up(netns->route_fd) < 0)
 		return error_errno(error, ERROR_NETWORK_FAILED,
 				   "cannot set up the network namespace");
+	/* A container may withhold CAP_NET_RAW. That costs only the flush at the end. */
+	netns->echo_fd = link_echo_open();
 	netns->listeners = memory_alloc(ports->count, sizeof(*netns->listeners));
 	for (size_t at = 0; at < ports->count; at++)
 		if ((netns->listeners[at] = relay_listen(ports->items[at].number)) < 0)
@@ -77,7 +79,7 @@ static int namespace_create(struct netns *netns, struct error *error)
 	return creation.result;
 }
 
-static int ports_publish(const struct netns *netns, struct children *helpers, struct error *error)
+static int ports_publish(struct netns *netns, struct children *helpers, struct error *error)
 {
 	const struct ports *ports = &netns->plan->policy->publish_ports;
 	int *listeners = memory_alloc(ports->count, sizeof(*listeners));
@@ -97,7 +99,10 @@ static int ports_publish(const struct netns *netns, struct children *helpers, st
 					   port->number,
 					   errno == EACCES ? " (choose one from 1024 up)" : "");
 	}
-	return relay_start(helpers, ports, listeners, netns->fd, error);
+	if (relay_start(helpers, ports, listeners, netns->fd, error) < 0)
+		return -1;
+	netns->publisher = ports->count ? helpers->items[helpers->count - 1].pid : 0;
+	return 0;
 }
 
 int netns_start(struct netns *netns, const struct network_plan *plan,
@@ -141,4 +146,15 @@ int netns_await(struct netns *netns, struct children *helpers, struct error *err
 	 */
 	waitpid(netns->loader.pid, NULL, WNOHANG);
 	return 0;
+}
+
+void netns_finish(struct netns *netns, struct children *helpers)
+{
+	if (netns->echo_fd >= 0)
+		link_flush(netns->echo_fd);
+	file_close(&netns->echo_fd);
+	/* It would die with the launcher, but perhaps too late for the next launch. */
+	LIST_EACH (helper, helpers)
+		if (helper->pid == netns->publisher)
+			child_kill(helper);
 }

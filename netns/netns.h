@@ -23,7 +23,9 @@ struct netns {
 	/* Descriptors that belong to the namespace, until netns_await() has used them. */
 	int route_fd, tun_fd, *listeners;
 	struct child loader;
-	int loader_fd, log_fd;
+	int loader_fd, log_fd, echo_fd;
+	/* The helper that holds the published ports, or 0. */
+	pid_t publisher;
 };
 
 /* The nftables ruleset, as `nft -f` takes it. */
@@ -40,6 +42,8 @@ int netns_start(struct netns *netns, const struct network_plan *plan,
 		const struct netns_setup *setup, struct children *helpers, struct error *error);
 /* Once it succeeds the rules are loaded, the link is up, ports are relayed and names resolve. */
 int netns_await(struct netns *netns, struct children *helpers, struct error *error);
+/* After the command's end: lets its last packets out, and frees the published ports. */
+void netns_finish(struct netns *netns, struct children *helpers);
 
 /*
  * Adds the destinations that a namespace has refused, sorted, as destination_parse() takes them.

@@ -184,6 +184,7 @@ struct strings ruleset_parts(const struct network_plan *plan)
 		resolver_write(&writer, plan);
 	rule(&writer, "output", "meta oiftype loopback accept");
 	rule(&writer, "output", "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept");
+	rule(&writer, "output", "ip daddr " ADDRESS_GATEWAY4 " icmp type echo-request accept");
 	table_rules(&writer, address_closed_ranges, "refuse");
 	/* slirp4netns connects on a SYN alone, so the rest of a stream need not pass every rule. */
 	rule(&writer, "output", "tcp flags & syn == 0 accept");

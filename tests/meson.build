@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name : [
+    'network',
     'text',
   ]
     program = executable(

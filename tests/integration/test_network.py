@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from box import all_gone, family, refused
+from box import all_gone, eventually, family, refused
 from internet import Internet, network_policy
 from network_fixtures import (
     DNS,
@@ -180,6 +180,18 @@ print(client.recv(99).decode())
     result = box.run(f"{PYTHON} -c {shlex.quote(script)}", network_policy("allow", "allow"))
     assert result.stdout == PRIVATE4 + "\n", result.stderr
     assert internet.arrived == {PRIVATE4}
+
+
+@pytest.mark.parametrize(
+    "address, protocol", [(PUBLIC4, "tcp"), (PUBLIC4, "udp"), (PUBLIC6, "udp")]
+)
+def test_what_a_command_sends_as_it_ends_arrives(user_box, internet, address, protocol):
+    launch = user_box.command(network_policy("allow"))
+    for number in range(20):
+        user_box.execute(
+            [*launch, "bash", "-c", f"printf {number} >/dev/{protocol}/{address}/7001"]
+        )
+    assert eventually(lambda: internet.arrived == set(map(str, range(20))))
 
 
 def test_the_sandboxs_own_loopback_always_works(box):

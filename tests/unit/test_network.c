@@ -35,9 +35,14 @@ static const struct network_policy *policy_of(const char *text, struct faults *f
 	return network_policy_read(root, faults);
 }
 
+struct counting_host {
+	struct host host;
+	int *lookups;
+};
+
 static int addresses(const struct host *host, const char *name, struct strings *found)
 {
-	++*(int *)host->context;
+	++*((const struct counting_host *)host)->lookups;
 	if (!text_equal(name, "proxy.corp"))
 		return -1;
 	STRINGS_ADD(found, "10.1.1.1", "fd12::1");
@@ -47,13 +52,13 @@ static int addresses(const struct host *host, const char *name, struct strings *
 static const struct network_plan *plan_try(const char *text, const char *const *environment,
 					   int *lookups, struct error *error)
 {
-	struct host host = {.addresses = addresses, .context = lookups};
+	struct counting_host counting = {{.addresses = addresses}, lookups};
 	const struct network_plan *plan = NULL;
 	struct faults faults = {0};
 	const struct network_policy *policy = policy_of(text, &faults);
 
 	assert_int_equal(faults.errors, 0);
-	network_plan_build(&plan, policy, environment, &host, error);
+	network_plan_build(&plan, policy, environment, &counting.host, error);
 	return plan;
 }
 
