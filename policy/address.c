@@ -41,8 +41,8 @@ static unsigned full_length(enum family family)
 static struct address shortened(struct address range, unsigned length)
 {
 	range.length = length;
-	for (unsigned at = length / 8; at < sizeof(range.bytes); at++)
-		range.bytes[at] &= at == length / 8 ? (uint8_t)(0xff00 >> length % 8) : 0;
+	for (unsigned at = length / 8, kept = length % 8; at < sizeof(range.bytes); at++, kept = 0)
+		range.bytes[at] = (uint8_t)(range.bytes[at] & (0xff00U >> kept));
 	return range;
 }
 

@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from box import all_gone, eventually, family, refused
+from box import HAS_ROOT, all_gone, eventually, family, need, refused
 from internet import Internet, network_policy
 from network_fixtures import (
     DNS,
@@ -34,6 +34,7 @@ from network_fixtures import (
 
 pytest_plugins = ["network_fixtures"]
 
+APART = "without the real root, each command has a user namespace of its own"
 MODES = ("allow", "block", "allowlist", "denylist")
 PUBLIC_ONLY = expect(answered=[place(PUBLIC4)], refused=[place(PRIVATE4)])
 
@@ -225,12 +226,13 @@ def test_without_dns_servers_no_name_resolves(box, internet):
 
 
 @in_both_modes
-def test_resolv_conf_may_be_a_chain_of_links_into_run(box, internet, mode, tmp_path):
-    for layer in ("upper", "work"):
-        (tmp_path / layer).mkdir()
-    (tmp_path / "upper").chmod(0o755)
-    (tmp_path / "upper/resolv.conf").symlink_to("../run/resolvconf/resolv.conf")
-    layers = f"lowerdir=/etc,upperdir={tmp_path}/upper,workdir={tmp_path}/work"
+def test_resolv_conf_may_be_a_chain_of_links_into_run(box, internet, mode):
+    need(HAS_ROOT, "only the real root can overlay an /etc that has mounts in it")
+    upper, work = box.directory / "upper", box.directory / "work"
+    upper.mkdir()
+    work.mkdir()
+    (upper / "resolv.conf").symlink_to("../run/resolvconf/resolv.conf")
+    layers = f"lowerdir=/etc,upperdir={upper},workdir={work}"
     box.mount("-t", "overlay", "-o", layers, "overlay", "/etc")
     box.mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
     script = """mkdir -m755 resolvconf resolve; echo nameserver 127.0.0.53 > resolve/stub.conf
@@ -307,6 +309,7 @@ def test_under_a_terminal(box, internet, mode, terminal):
 
 
 def test_status_lists_what_was_blocked_and_explain_names_the_rule(box, internet):
+    need(HAS_ROOT, APART)
     policy = network_policy(
         "allow", {"mode": "denylist", "rules": [{"cidr": "10.1.0.0/16"}, {"cidr": "fd12::/16"}]}
     )
@@ -325,6 +328,7 @@ def test_status_lists_what_was_blocked_and_explain_names_the_rule(box, internet)
 
 
 def test_the_list_of_blocked_destinations_is_bounded_and_blocking_is_not(user_box, internet):
+    need(HAS_ROOT, APART)
     wanted = expect(refused=[place(PRIVATE4, port) for port in range(5500, 7002)])
     sandbox = user_box.start(network_policy(), ["--session", "s"])
     assert outcomes(sandbox.sh(probe_command(user_box, wanted))) == wanted

@@ -94,10 +94,10 @@ print(digest.hexdigest())
 
 
 @pytest.fixture(scope="module", name="tinyproxy")
-def tinyproxy_fixture(running_internet, tmp_path_factory):
+def tinyproxy_fixture(running_internet, world):
     """On port 7890 of every address, the host's loopback included."""
     need(shutil.which("tinyproxy"), "tinyproxy is not installed")
-    settings = tmp_path_factory.mktemp("tinyproxy") / "conf"
+    settings = world / "tinyproxy.conf"
     settings.write_text("Port 7890\nListen 0.0.0.0\nBasicAuth bot hunter2\nLogLevel Critical\n")
     with subprocess.Popen(["tinyproxy", "-d", "-c", settings]) as proxy:
         try:
