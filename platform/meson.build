@@ -1,1 +1,2 @@
+sources += files('terminal.c')
 subdir(host_machine.system())

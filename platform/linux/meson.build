@@ -25,7 +25,6 @@ sources += files(
   'overlay_submounts.c',
   'supervisor.c',
   'survey.c',
-  'terminal.c',
   'translation.c',
   'verify.c',
 )

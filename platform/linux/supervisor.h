@@ -6,7 +6,7 @@
 
 #include "base/child.h"
 #include "platform/linux/control.h"
-#include "platform/linux/terminal.h"
+#include "platform/terminal.h"
 
 struct supervisor {
 	/* This end of the control socket, and the end for the sandbox until that is started. */

@@ -1,5 +1,5 @@
 /* All of these signals are blocked here, so tcsetpgrp() works from the background too. */
-#include "platform/linux/terminal.h"
+#include "platform/terminal.h"
 
 #include <signal.h>
 #include <unistd.h>
