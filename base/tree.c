@@ -8,6 +8,10 @@
 
 #include "base/file.h"
 
+#ifdef __APPLE__
+#include <sys/attr.h>
+#endif
+
 /* Each level holds a descriptor and a stack frame. */
 enum {
 	DEEPEST = 64
@@ -56,6 +60,13 @@ static int entry_remove(struct removal *removal, int directory, const char *name
 
 	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : -1;
+#ifdef __APPLE__
+	if (status.st_flags & (UF_IMMUTABLE | UF_APPEND))
+		setattrlistat(directory, name,
+			      &(struct attrlist){ATTR_BIT_MAP_COUNT, .commonattr = ATTR_CMN_FLAGS},
+			      &(uint32_t){status.st_flags & ~(uint32_t)(UF_IMMUTABLE | UF_APPEND)},
+			      sizeof(uint32_t), FSOPT_NOFOLLOW);
+#endif
 	if (!S_ISDIR(status.st_mode))
 		return unlinkat(directory, name, 0);
 	if (depth > 0 && status.st_dev != removal->device) {
