@@ -32,6 +32,9 @@ static struct file_facts look(const struct host *host, const char *path)
 
 	if (platform_look(path, &status) < 0)
 		return (struct file_facts){miss(host, path)};
+	/* Another letter case, or a firmlink, is followed like a link. */
+	if (host->respell && (facts.target = host->respell(path, &status)))
+		return (struct file_facts){FILE_LINK, .target = facts.target};
 	if (S_ISLNK(status.st_mode) && !(facts.target = file_link_target(AT_FDCWD, path)))
 		return (struct file_facts){miss(host, path)};
 	if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "policy/mount_table.h"
 
@@ -46,6 +46,8 @@ struct host {
 
 	/* Looks at a path with no link before its last component. */
 	struct file_facts (*look)(const struct host *host, const char *path);
+	/* The file's own path, if this one is only another spelling of it. May be NULL. */
+	const char *(*respell)(const char *path, const struct stat *status);
 	/* A directory's names, sorted. Returns -1 if they cannot all be read. */
 	int (*list)(const struct host *host, const char *path, struct strings *names);
 	/* At most so many bytes from the start of a regular file, or NULL. */
