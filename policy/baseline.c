@@ -1,6 +1,6 @@
 /* What every sandbox of a mode shows and hides, before the policy speaks. */
 #include "base/path.h"
-#include "policy/draft.h"
+#include "policy/darwin.h"
 
 /* Paths are absolute or relative to the home, with spaces between them. */
 struct row {
@@ -17,6 +17,27 @@ static const struct row linux_rows[] = {
 static const struct row linux_oncall_rows[] = {
 	{ACCESS_READ_ONLY, "the system", "/usr /etc /opt /bin /sbin /lib /lib32 /lib64 /libx32"},
 	{ACCESS_READ_ONLY, "the system's settings", "/etc/resolv.conf /etc/hosts /etc/localtime"},
+};
+
+static const struct row darwin_rows[] = {
+	{ACCESS_FRESH, "TMPDIR names one of the sandbox's own", "/tmp /var/tmp /var/folders"},
+	{ACCESS_DEVICES, "a few harmless devices", "/dev"},
+	{ACCESS_HIDDEN, "it shows the users' files under other names", "/System/Volumes/Data"},
+};
+
+static const struct row darwin_oncall_rows[] = {
+	{ACCESS_READ_ONLY, "the system", "/System /usr /bin /sbin /Library /opt /Applications"},
+	{ACCESS_READ_ONLY, "the system's settings",
+	 "/etc /var/select /var/run /var/db/timezone /var/db/dyld /var/db/xcode_select_link"},
+	{ACCESS_HIDDEN, "it holds the system's secrets",
+	 "/etc/master.passwd /etc/sudoers /etc/sudoers.d /etc/ssh/ssh_host_* /etc/krb5.keytab "
+	 "/etc/kcpassword"},
+};
+
+static const struct row darwin_scratch_rows[] = {
+	{ACCESS_READ_ONLY, "macOS cannot copy the system on write", "/"},
+	{ACCESS_COPY_ON_WRITE, "HOME names a farm of clones and links", "."},
+	{ACCESS_FRESH, "the farm has an empty cache of its own", ".cache .npm Library/Caches"},
 };
 
 static const struct row oncall_rows[] = {
@@ -97,11 +118,15 @@ static void oncall_wish(struct draft *draft)
 			   (struct rule){host->home, ACCESS_FRESH, RANK_BASELINE,
 					 "the home holds only what a rule grants"},
 			   ALWAYS);
-	rows_wish(draft, linux_oncall_rows, COUNT(linux_oncall_rows));
 	rows_wish(draft, oncall_rows, COUNT(oncall_rows));
 	draft_wish_each(draft, draft->botmux_home, "bin claude-plugin",
 			(struct rule){NULL, ACCESS_READ_ONLY, RANK_BASELINE, "botmux's tools"},
 			ALWAYS);
+	if (host->system == SYSTEM_DARWIN) {
+		rows_wish(draft, darwin_oncall_rows, COUNT(darwin_oncall_rows));
+		return;
+	}
+	rows_wish(draft, linux_oncall_rows, COUNT(linux_oncall_rows));
 	if (host->uid == 0)
 		rows_wish(draft, oncall_root_rows, COUNT(oncall_root_rows));
 	else
@@ -128,11 +153,26 @@ static void scratch_wish(struct draft *draft)
 		   WHERE_UNSHOWN);
 }
 
+static void darwin_scratch_wish(struct draft *draft)
+{
+	rows_wish(draft, darwin_scratch_rows, COUNT(darwin_scratch_rows));
+	darwin_home_wish(draft);
+}
+
 void baseline_wish(struct draft *draft)
 {
-	rows_wish(draft, linux_rows, COUNT(linux_rows));
+	bool darwin = draft->plan->system == SYSTEM_DARWIN;
+
+	if (darwin) {
+		rows_wish(draft, darwin_rows, COUNT(darwin_rows));
+		darwin_secrets_wish(draft);
+	} else {
+		rows_wish(draft, linux_rows, COUNT(linux_rows));
+	}
 	if (draft->plan->mode == MODE_ONCALL)
 		oncall_wish(draft);
+	else if (darwin)
+		darwin_scratch_wish(draft);
 	else
 		scratch_wish(draft);
 }

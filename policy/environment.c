@@ -49,6 +49,11 @@ static bool inherited(const struct draft *draft, const char *name)
 	return !policy->env_strict || asked || variable_is_basic(name);
 }
 
+static bool has_mounts(const struct plan *plan)
+{
+	return plan->mode != MODE_OFF && plan->system == SYSTEM_LINUX;
+}
+
 static void sandbox_variables_put(struct draft *draft)
 {
 	struct plan *plan = draft->plan;
@@ -58,7 +63,9 @@ static void sandbox_variables_put(struct draft *draft)
 	put(plan, "BOTMUX_SEND_RELAY", NULL);
 	put(plan, "BOTMUX_READ_ISOLATION", plan->mode == MODE_ONCALL ? "1" : NULL);
 	put(plan, "BOTMUX_MCP_GATEWAY_SOCKET",
-	    draft->mcp_socket ? path_join(INSIDE_MCP, path_name(draft->mcp_socket)) : NULL);
+	    draft->mcp_socket && has_mounts(plan)
+		    ? path_join(INSIDE_MCP, path_name(draft->mcp_socket))
+		    : draft->mcp_socket);
 	/* Claude Code refuses to skip its prompts as root without this. */
 	if (plan->uid == 0 && (plan->account == ACCOUNT_CLAUDE || plan->mode == MODE_SCRATCH))
 		put(plan, "IS_SANDBOX", "1");
@@ -93,7 +100,7 @@ void environment_build(struct draft *draft)
 		const char *rest = variable_get(plan->environment.items, "PATH");
 
 		put(plan, "PATH",
-		    text_format("%s:%s", plan->mode == MODE_OFF ? draft->shims : INSIDE_SHIMS,
+		    text_format("%s:%s", has_mounts(plan) ? INSIDE_SHIMS : draft->shims,
 				rest ? rest : "/usr/bin:/bin"));
 	}
 }

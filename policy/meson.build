@@ -3,6 +3,7 @@ dependencies += cc.find_library('yajl', has_headers: 'yajl/yajl_parse.h')
 sources += files(
   'address.c',
   'baseline.c',
+  'darwin.c',
   'draft.c',
   'environment.c',
   'field.c',

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "policy/draft.h"
+#include "policy/darwin.h"
 
 static int project_choose(struct draft *draft, struct error *error)
 {
@@ -153,6 +153,8 @@ static int rules_build(struct draft *draft, const struct request *request, struc
 	const struct policy *policy = draft->policy;
 	struct plan *plan = draft->plan;
 
+	if (plan->system == SYSTEM_DARWIN && darwin_judge(plan, error) < 0)
+		return -1;
 	plan->offline = policy->offline && !policy->network && !request->paths_only;
 	if (policy->network && !request->paths_only &&
 	    network_plan_build(&plan->network, policy->network, plan->environment.items,

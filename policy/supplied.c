@@ -2,12 +2,15 @@
 #include "base/path.h"
 #include "policy/draft.h"
 
+/* macOS has no mounts to move it with, so there it shows where it is. */
 static void bring(struct draft *draft, const char *inside, const char *source, const char *reason)
 {
+	bool moves = draft->plan->system == SYSTEM_LINUX;
+
 	draft_place(draft,
-		    (struct rule){inside, ACCESS_READ_ONLY, RANK_MANDATORY, reason,
+		    (struct rule){moves ? inside : source, ACCESS_READ_ONLY, RANK_MANDATORY, reason,
 				  .facts = draft->host->look(draft->host, source),
-				  .source = source},
+				  .source = moves ? source : NULL},
 		    EVEN_IF_SEALED);
 }
 
@@ -35,7 +38,8 @@ void supplied_wish(struct draft *draft)
 	const struct host *host = draft->host;
 	const struct plan *plan = draft->plan;
 
-	bring(draft, INSIDE_LAUNCHER, host->launcher, "the sandbox's first process");
+	if (plan->system == SYSTEM_LINUX)
+		bring(draft, INSIDE_LAUNCHER, host->launcher, "the sandbox's first process");
 	if (plan->outbox)
 		draft_wish(draft, "/",
 			   (struct rule){plan->outbox, ACCESS_READ_WRITE, RANK_LAUNCHER,
