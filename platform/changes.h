@@ -16,6 +16,11 @@
 /* Names that start with this are the launcher's own, on their way to another name. */
 #define CHANGES_DRAFT ".botmux-draft-"
 
+static inline bool time_after(struct timespec one, struct timespec other)
+{
+	return one.tv_sec != other.tv_sec ? one.tv_sec > other.tv_sec : one.tv_nsec > other.tv_nsec;
+}
+
 /* A path at which the sandbox may see something else than the host. */
 struct touched {
 	const char *path;
@@ -60,8 +65,8 @@ int changes_open(struct changes *changes, const struct plan *plan, int session_f
 void changes_close(struct changes *changes);
 
 /*
- * Adds what was touched below a directory, the project or "/", in no order. It looks into the
- * directories that enters() allows.
+ * Adds what was touched below a directory, the project or "/", each directory before what is in
+ * it. It looks into those that enters() allows.
  */
 int changes_list(const struct changes *changes, const char *top,
 		 bool (*enters)(const void *context, const struct touched *directory),

@@ -1,1 +1,18 @@
-sources += files('absent.c')
+sources += files(
+  'bases.c',
+  'diff.c',
+  'discard.c',
+  'git.c',
+  'journal.c',
+  'judge.c',
+  'land.c',
+  'names.c',
+  'patch.c',
+  'place.c',
+  'records.c',
+  'repository.c',
+  'review.c',
+  'settle.c',
+  'stage.c',
+  'survey.c',
+)

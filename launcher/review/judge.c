@@ -1,0 +1,192 @@
+/*
+ * Who changed what. Nothing is recorded of the project when a sandbox starts, as that would grow
+ * with the project. A path that has been landed or discarded has a base to compare both sides
+ * with; for any other, the host's ctime tells whether the owner has touched it.
+ */
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "launcher/review/changeset.h"
+
+static bool is_recent(const struct review *review, struct timespec time)
+{
+	return time_after(time, review->changes.since);
+}
+
+bool judge_host_is_newer(const struct review *review, const struct change *change)
+{
+	return version_is_file(&change->host) &&
+	       (is_recent(review, change->touched->host.st_ctim) ||
+		(change->parent && change->parent->swapped));
+}
+
+/* A directory that is moved gets a new ctime and keeps its mtime. What is in it keeps both. */
+static void directories_judge(struct review *review)
+{
+	struct stat project;
+	struct change top = {.stirred = stat(review->plan.project, &project) < 0 ||
+					is_recent(review, project.st_mtim)};
+
+	LIST_EACH (change, review) {
+		const struct change *parent = change->parent ? change->parent : &top;
+		const struct stat *host = &change->touched->host;
+		bool is_directory = S_ISDIR(host->st_mode);
+
+		change->stirred = is_directory ? is_recent(review, host->st_mtim) : parent->stirred;
+		change->swapped = parent->swapped || (is_directory && parent->stirred &&
+						      is_recent(review, host->st_ctim) &&
+						      time_after(host->st_ctim, host->st_mtim));
+		change->removed = S_ISDIR(change->own.mode) && !is_directory &&
+				  !change->base.name &&
+				  (parent->removed || change->touched->copied);
+	}
+}
+
+/* The sandbox has a file that the host has not, in a directory that has lost or gained names. */
+static bool may_be_deleted(const struct change *change)
+{
+	return version_is_file(&change->own) && !change->host.mode && !change->base.name &&
+	       change->stirred;
+}
+
+/* The index grows with the project, so it is read only when it has something to decide. */
+static void index_consult(struct review *review)
+{
+	struct strings names = {0};
+	bool readable;
+
+	LIST_EACH (change, review)
+		if (change->ignored ? version_is_file(&change->host) : may_be_deleted(change))
+			strings_add(&names, change->name);
+	readable = repository_mark_tracked(review, &names);
+	LIST_EACH (change, review)
+		if (version_is_file(&change->host) && (change->tracked || !readable))
+			change->ignored = false;
+}
+
+static int contents_stage(struct review *review, enum detail detail, struct error *error)
+{
+	LIST_EACH (change, review) {
+		bool may_be_equal = change->host.mode == change->own.mode &&
+				    change->touched->host.st_size == change->touched->own.st_size;
+		bool shown = !change->ignored &&
+			     (detail == DETAIL_ALL || (detail == DETAIL_CHOSEN && change->chosen));
+
+		if (change->state == STATE_UNJUDGED &&
+		    (shown || may_be_equal || change->base.name) &&
+		    (stage_add(review, change, SIDE_OWN, error) < 0 ||
+		     stage_add(review, change, SIDE_HOST, error) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+/* A renamed file is a copy too. It leaves behind a file of the host that has no copy. */
+static bool may_have_renamed(const struct review *review)
+{
+	LIST_EACH (change, review)
+		if (change->name && version_is_file(&change->host) && !change->touched->copied)
+			return true;
+	return false;
+}
+
+static bool is_owners(const struct review *review, const struct change *change)
+{
+	if (change->base.name)
+		return change->base.held && version_equal(&change->own, &change->base.version);
+	return change->touched->implied && is_recent(review, change->touched->host_born);
+}
+
+static const char *conflict_of(const struct review *review, const struct change *change,
+			       bool renames)
+{
+	static const char changed[] = "it was also changed in the project";
+	static const char deleted[] = "it was deleted or moved in the project";
+
+	if (change->base.name) {
+		if (version_equal(&change->host, &change->base.version))
+			return NULL;
+		return change->host.mode ? changed : deleted;
+	}
+	if (judge_host_is_newer(review, change))
+		return changed;
+	if (S_ISDIR(change->host.mode) && change->touched->copied && change->swapped)
+		return changed;
+	if (change->parent && change->parent->removed)
+		return "its directory was deleted or moved in the project";
+	if (may_be_deleted(change) && (change->tracked || (change->touched->copied && !renames &&
+							   change->touched->own.st_nlink == 1)))
+		return deleted;
+	return NULL;
+}
+
+static bool would_be_empty(const struct change *change)
+{
+	CLOSED_ON_RETURN int fd =
+		file_open_exact(AT_FDCWD, change->touched->path, O_RDONLY | O_DIRECTORY);
+	struct strings names;
+
+	return fd >= 0 && file_list(fd, ".", &names) == 0 && names.count == change->leaving;
+}
+
+/* It comes and goes with what is in it, and by itself only when empty. */
+static enum state directory_state(const struct change *change)
+{
+	if (change->own.mode ? !change->pending && (!change->touched->empty || change->removed)
+			     : !would_be_empty(change))
+		return STATE_QUIET;
+	return change->ignored && !change->pending ? STATE_IGNORED : STATE_PENDING;
+}
+
+static void change_judge(const struct review *review, struct change *change, bool renames)
+{
+	if (version_equal(&change->own, &change->host) || is_owners(review, change))
+		change->state = STATE_QUIET;
+	else if (!change_has_file(change))
+		change->state = directory_state(change);
+	else
+		change->state = change->ignored ? STATE_IGNORED : STATE_PENDING;
+	if (change->state != STATE_PENDING)
+		return;
+	if (change_has_file(change))
+		change->reason = conflict_of(review, change, renames);
+	if (!change->reason && S_ISDIR(change->host.mode) && version_is_file(&change->own) &&
+	    !would_be_empty(change))
+		change->reason = "the directory in its place holds files that are to stay";
+	if (change->parent) {
+		change->parent->pending++;
+		change->parent->leaving += change->host.mode && !change->own.mode;
+	}
+}
+
+/* Whether a directory above it is something else in the project, which is to stay. */
+static bool is_obstructed(const struct change *change)
+{
+	for (const struct change *above = change->parent; above; above = above->parent)
+		if (above->host.mode && !S_ISDIR(above->host.mode))
+			return above->state != STATE_PENDING;
+	return false;
+}
+
+int judge_changes(struct review *review, enum detail detail, bool for_patch, struct error *error)
+{
+	bool renames = may_have_renamed(review);
+
+	if (!review->count)
+		return 0;
+	directories_judge(review);
+	if (repository_mark_ignored(review, error) < 0)
+		return -1;
+	index_consult(review);
+	if (contents_stage(review, detail, error) < 0 ||
+	    stage_identify(review, for_patch, error) < 0)
+		return -1;
+	for (size_t at = review->count; at-- > 0;)
+		if (review->items[at].state == STATE_UNJUDGED)
+			change_judge(review, &review->items[at], renames);
+	LIST_EACH (change, review)
+		if (change->state == STATE_PENDING && !change->reason && is_obstructed(change))
+			change->reason = "the project has a file where its directory would be";
+	return 0;
+}

@@ -1,0 +1,191 @@
+/* The owner's repository is only ever read as data: git does not run in it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "launcher/review/git.h"
+#include "launcher/review/records.h"
+
+enum {
+	MOST_TEXT = 1 << 20,
+	/* Git matches each of these against the whole index. */
+	MOST_PATHSPECS = 32,
+};
+
+static const char *text_of(const char *directory, const char *name)
+{
+	struct buffer content = {0};
+
+	if (file_read(AT_FDCWD, path_join(directory, name), 0, MOST_TEXT, &content) < 0)
+		return NULL;
+	return text_trim(buffer_text(&content));
+}
+
+static const char *git_dir_of(const char *top)
+{
+	const char *pointer = text_of(top, ".git");
+	const char *git_dir = pointer ? text_after(pointer, "gitdir: ") : ".git";
+
+	return git_dir && text_of(path_join(top, git_dir), "HEAD") ? path_join(top, git_dir) : NULL;
+}
+
+void repository_find(struct review *review)
+{
+	const char *top = review->plan.project, *git_dir, *common, *settings;
+
+	while (!(git_dir = git_dir_of(top))) {
+		if (text_equal(top, "/"))
+			return;
+		top = path_parent(top);
+	}
+	common = text_of(git_dir, "commondir");
+	common = common ? path_join(git_dir, common) : git_dir;
+	settings = text_of(common, "config");
+	review->repository = (struct repository){
+		top, git_dir, common, settings && strcasestr(settings, "objectformat = sha256")};
+}
+
+/* Copies one of the host's lists of patterns to the stage. Returns 1, or 0 if there is none. */
+static int patterns_copy(struct review *review, const char *path, const char *copy,
+			 struct error *error)
+{
+	CLOSED_ON_RETURN int directory = -1;
+	struct buffer patterns = {0};
+
+	if (file_read(AT_FDCWD, path, O_NOFOLLOW, MOST_TEXT, &patterns) < 0)
+		return 0;
+	if (git_prepare(review, error) < 0)
+		return -1;
+	directory = file_make_directories(review->stage_fd, path_parent(copy), 0700);
+	if (directory < 0 || file_replace(directory, path_name(copy), &patterns, FILE_CACHED) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot copy %s", path);
+	return 1;
+}
+
+static int gitignore_copy(struct review *review, const char *top, const char *directory,
+			  struct error *error)
+{
+	const char *path = path_join(directory, ".gitignore");
+
+	return patterns_copy(review, path, path_join("tree", path_below(path, top)), error);
+}
+
+/*
+ * Makes a working tree of nothing but the ignore files that bear on the changes, where git meets no
+ * link and no pipe. Returns how many there are.
+ */
+static int tree_make(struct review *review, const char *top, struct error *error)
+{
+	const struct repository *repository = &review->repository;
+	int found = 0, copied = 0;
+
+	if (text_equal(top, repository->top))
+		found = copied =
+			patterns_copy(review, path_join(repository->common_dir, "info/exclude"),
+				      "info/exclude", error);
+	for (const char *at = review->plan.project; copied >= 0; at = path_parent(at)) {
+		found += copied = gitignore_copy(review, top, at, error);
+		if (text_equal(at, top))
+			break;
+	}
+	LIST_EACH (change, review)
+		if (copied >= 0 && change->state == STATE_UNJUDGED && S_ISDIR(change->host.mode))
+			found += copied = gitignore_copy(review, top, change->touched->path, error);
+	if (copied < 0)
+		return -1;
+	if (found && mkdirat(review->stage_fd, "tree", 0700) < 0 && errno != EEXIST)
+		return error_errno(error, ERROR_SYSTEM, "cannot write in %s", review->session.path);
+	return found;
+}
+
+/* "./" keeps a colon from starting a pathspec's magic. A slash at the end says "a directory". */
+static const char *question(const char *top, const char *path, bool directory)
+{
+	return text_format("./%s%s", path_below(path, top), directory ? "/" : "");
+}
+
+static int ignored_ask(struct review *review, const char *top, struct strings *answers,
+		       struct error *error)
+{
+	struct buffer input = {0}, output = {0};
+	int lists = tree_make(review, top, error);
+
+	*answers = (struct strings){0};
+	if (lists <= 0)
+		return lists;
+	if (!text_equal(top, review->plan.project))
+		records_add(&input, question(top, review->plan.project, true));
+	LIST_EACH (change, review)
+		if (change->state == STATE_UNJUDGED)
+			records_add(&input,
+				    question(top, change->touched->path, !change_has_file(change)));
+	if (git_read(review,
+		     &(struct git_call){GIT_ARGUMENTS("-C", "tree", "--work-tree=.", "check-ignore",
+						      "--no-index", "--stdin", "-z"),
+					.input = &input, .may_say_no = true},
+		     &output, error) < 0)
+		return -1;
+	*answers = records_split(&output);
+	return 0;
+}
+
+int repository_mark_ignored(struct review *review, struct error *error)
+{
+	const char *project = review->plan.project;
+	const char *top = review->repository.top ? review->repository.top : project;
+	struct strings answers;
+
+	if (ignored_ask(review, top, &answers, error) < 0)
+		return -1;
+	/* A repository above that ignores the whole project, as one of dotfiles may, has no say. */
+	if (answers.count && text_equal(answers.items[0], question(top, project, true))) {
+		top = project;
+		if (tree_remove(review->stage_fd, "tree") < 0 ||
+		    tree_remove(review->stage_fd, "info") < 0)
+			return error_errno(error, ERROR_SYSTEM, "cannot clear the stage");
+		if (ignored_ask(review, top, &answers, error) < 0)
+			return -1;
+	}
+	LIST_EACH (answer, &answers) {
+		struct change *change = survey_find(
+			review, path_below(path_clean(path_join(top, *answer)), project));
+
+		if (change)
+			change->ignored = true;
+	}
+	return 0;
+}
+
+bool repository_mark_tracked(struct review *review, const struct strings *names)
+{
+	const struct repository *repository = &review->repository;
+	struct strings arguments = {0}, tracked;
+	struct buffer output = {0};
+	struct error unheard;
+	const char *prefix;
+
+	if (!repository->top || !names->count)
+		return true;
+	prefix = path_below(review->plan.project, repository->top);
+	STRINGS_ADD(&arguments, "--literal-pathspecs", "ls-files", "-z", "--");
+	if (names->count <= MOST_PATHSPECS)
+		LIST_EACH (name, names)
+			strings_add(&arguments, path_join(prefix, *name));
+	if (git_read(review,
+		     &(struct git_call){arguments.items, text_format("GIT_INDEX_FILE=%s/index",
+								     repository->git_dir)},
+		     &output, &unheard) < 0)
+		return false;
+	tracked = records_split(&output);
+	LIST_EACH (path, &tracked) {
+		struct change *change = survey_find(review, path_below(*path, prefix));
+
+		if (change)
+			change->tracked = true;
+	}
+	return true;
+}

@@ -1,0 +1,157 @@
+#include "launcher/review/review.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/file.h"
+#include "base/tree.h"
+#include "launcher/review/journal.h"
+
+static bool holds_changes(const struct session *session)
+{
+	return session->stored && (session->policy.review || session->policy.mode == MODE_SCRATCH);
+}
+
+/* Commands take turns: each has the stage and the bases to itself. */
+static int directory_lock(const struct session *session, struct error *error)
+{
+	CLOSED_ON_RETURN int fd = file_make_directories(session->fd, "review", 0700);
+
+	if (fd < 0 || flock(fd, LOCK_EX) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot lock %s/review", session->path);
+	return file_take(&fd);
+}
+
+static int review_open(struct review *review, enum purpose purpose, struct error *error)
+{
+	struct session *session = &review->session;
+
+	if ((review->fd = directory_lock(session, error)) < 0 ||
+	    (purpose == REVIEW_TO_WRITE && !session->is_running &&
+	     session_lock(session, error) < 0) ||
+	    session_plan(session, review->host, &(struct strings){0}, &review->plan, error) < 0)
+		return -1;
+	repository_find(review);
+	if (changes_open(&review->changes, &review->plan, session->fd,
+			 session->is_running ? &session->running : NULL, error) < 0)
+		return -1;
+	return bases_load(review, error);
+}
+
+void review_release(struct review *review)
+{
+	if (review->stage_fd >= 0)
+		tree_remove(review->fd, "stage");
+	file_close(&review->stage_fd);
+	changes_close(&review->changes);
+	file_close(&review->fd);
+}
+
+int review_run(const struct options *options, const struct host *host, enum purpose purpose,
+	       int (*body)(struct review *, const struct options *, struct error *),
+	       struct error *error)
+{
+	struct review review = {.host = host, .fd = -1, .stage_fd = -1};
+	int result = -1;
+
+	if (!options->session)
+		return error_set(error, ERROR_USAGE,
+				 "name a session with --session; `status` lists them");
+	if (session_open(&review.session, host, options->session, error) < 0)
+		return -1;
+	if (!holds_changes(&review.session))
+		error_fill(
+			error, ERROR_USAGE,
+			"session %s holds no changes: it was run with neither review nor scratch",
+			options->session);
+	else if (review_open(&review, purpose, error) == 0 &&
+		 survey_choose(&review, &options->operands, error) == 0)
+		result = body(&review, options, error);
+	review_release(&review);
+	session_release(&review.session);
+	return result;
+}
+
+void review_tell_skipped(const struct review *review)
+{
+	LIST_EACH (change, review)
+		if (change->state == STATE_SKIPPED && change->chosen && change->own.mode)
+			notice("%s stays behind: %s", change->name, change->reason);
+}
+
+static int pending_count(struct review *review, size_t *count, struct error *error)
+{
+	struct journal unfinished;
+
+	if (review_open(review, REVIEW_TO_READ, error) < 0 ||
+	    journal_load(review->fd, "landing", &unfinished, error) < 0 ||
+	    survey_take(review, REACH_WORK, error) < 0 ||
+	    judge_changes(review, DETAIL_STATES, false, error) < 0)
+		return -1;
+	LIST_EACH (change, review)
+		*count += change->state == STATE_PENDING && change_has_file(change);
+	if (unfinished.digest && *count == 0)
+		*count = 1;
+	return 0;
+}
+
+/* Answers with an error's code and message, or with a count, and exits accordingly. */
+static _Noreturn void pending_answer(const struct session *session, const struct host *host, int fd)
+{
+	struct review review = {.host = host, .session = *session, .fd = -1, .stage_fd = -1};
+	struct buffer answer = {0};
+	struct error error;
+	size_t count = 0;
+	int result = pending_count(&review, &count, &error);
+
+	review_release(&review);
+	if (result < 0)
+		buffer_format(&answer, "%c%s", error.code, error.message);
+	else
+		buffer_format(&answer, "%zu", count);
+	_exit(file_write_all(fd, answer.bytes, answer.length) < 0 ? EXIT_REFUSED : -result);
+}
+
+/* In a process of its own, because of what changes_open() may do to one. */
+int review_pending(const struct session *session, const struct host *host, size_t *count,
+		   struct error *error)
+{
+	struct child child = {.stderr_fd = -1};
+	struct buffer answer = {0};
+	int ends[2], status;
+
+	*count = 0;
+	if (!holds_changes(session))
+		return 0;
+	if (file_pipe(ends) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot make a pipe");
+	child.pid = fork();
+	if (child.pid == 0)
+		pending_answer(session, host, ends[1]);
+	file_close(&ends[1]);
+	file_read_all(ends[0], 65536, &answer);
+	file_close(&ends[0]);
+	status = child_wait(&child);
+	if (status > 1 || answer.length == 0)
+		return error_set(error, ERROR_SYSTEM, "cannot count the changes of session %s",
+				 session->id);
+	if (status == 1)
+		return error_set(error, (enum error_code)answer.bytes[0], "%s", answer.bytes + 1);
+	*count = strtoul(answer.bytes, NULL, 10);
+	return 0;
+}
+
+void review_forget(const struct session *session)
+{
+	CLOSED_ON_RETURN int fd = file_open_exact(session->fd, "review", O_RDONLY | O_DIRECTORY);
+	struct error unheard;
+
+	if (fd < 0 || flock(fd, LOCK_EX) < 0)
+		return;
+	journal_sweep(fd, "drafts", &unheard);
+	journal_sweep(fd, "landing", &unheard);
+}

@@ -1,0 +1,185 @@
+/* Reaching a session's layers and their merged views. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "platform/linux/changes_store.h"
+#include "platform/linux/namespace.h"
+#include "platform/linux/overlay.h"
+
+int store_upper(const struct changes_store *store, const struct layer *layer)
+{
+	return store->uppers[layer - store->layers.items];
+}
+
+const struct layer *store_layer(const struct changes_store *store, const char *path)
+{
+	if (rules_decide(&store->plan->rules, path)->access != ACCESS_COPY_ON_WRITE)
+		return NULL;
+	LIST_EACH (forbidden, &store->plan->forbidden)
+		if (path_below(path, *forbidden))
+			return NULL;
+	return layers_find(&store->layers, path);
+}
+
+/*
+ * FUSE serves only the user namespace that mounted it. There an ordinary user can also read its
+ * own files whatever their modes.
+ */
+static int running_join(const struct running *running, struct error *error)
+{
+	CLOSED_ON_RETURN int user =
+		open(text_format("/proc/%d/ns/user", running->launcher), O_RDONLY | O_CLOEXEC);
+
+	if (user < 0 || setns(user, CLONE_NEWUSER) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot join the running session");
+	return 0;
+}
+
+static int running_reach(struct changes_store *store, const struct running *running, int *directory,
+			 struct error *error)
+{
+	if (running->layers_fd < 0)
+		return 0;
+	*directory = platform_reach(running, running->layers_fd, O_RDONLY | O_DIRECTORY);
+	if (*directory >= 0)
+		store->stage_fd =
+			platform_reach(running, running->stage_fd, O_RDONLY | O_DIRECTORY);
+	if (store->stage_fd < 0)
+		return error_errno(error, ERROR_SYSTEM,
+				   "cannot reach the running session's layers");
+	return store->plan->host_uid == 0 ? 0 : running_join(running, error);
+}
+
+static int stopped_reach(struct changes_store *store, int *directory, struct error *error)
+{
+	*directory = file_open_exact(store->session_fd, "layers", O_RDONLY | O_DIRECTORY);
+	if (*directory < 0 && errno == ENOENT)
+		return 0;
+	if (*directory < 0)
+		return error_errno(error, ERROR_SESSION_DAMAGED,
+				   "cannot open the session's layers");
+	return namespace_enter(store->plan->host_uid, error);
+}
+
+int changes_open(struct changes *changes, const struct plan *plan, int session_fd,
+		 const struct running *running, struct error *error)
+{
+	struct changes_store *store = memory_alloc(1, sizeof(*store));
+	CLOSED_ON_RETURN int directory = -1;
+
+	*store = (struct changes_store){
+		.plan = plan, .session_fd = session_fd, .layers.directory = -1, .stage_fd = -1};
+	*changes = (struct changes){.store = store};
+	if ((running ? running_reach(store, running, &directory, error)
+		     : stopped_reach(store, &directory, error)) < 0)
+		return -1;
+	if (directory >= 0 && layers_read(&store->layers, file_take(&directory), error) < 0)
+		return -1;
+	changes->since = store->layers.since;
+	store->uppers = memory_alloc(store->layers.count, sizeof(*store->uppers));
+	for (size_t at = 0; at < store->layers.count; at++) {
+		const struct layer *layer = &store->layers.items[at];
+
+		store->uppers[at] = file_open_exact(store->layers.directory,
+						    text_format("%u/upper", layer->number),
+						    O_PATH | O_DIRECTORY);
+		if (store->uppers[at] < 0)
+			return error_errno(error, ERROR_SESSION_DAMAGED,
+					   "cannot open the layer over %s", layer->path);
+	}
+	return 0;
+}
+
+void changes_close(struct changes *changes)
+{
+	struct changes_store *store = changes->store;
+
+	if (!store)
+		return;
+	for (size_t at = 0; store->uppers && at < store->layers.count && store->uppers[at] > 0;
+	     at++)
+		file_close(&store->uppers[at]);
+	file_close(&store->layers.directory);
+	file_close(&store->stage_fd);
+	LIST_EACH (helper, &store->helpers)
+		child_kill(helper);
+	changes->store = NULL;
+}
+
+static int upper_open_parent(const struct changes_store *store, const struct layer *layer,
+			     const char *path)
+{
+	return file_open_exact(store_upper(store, layer),
+			       path_parent(path_below(path, layer->path)), O_PATH | O_DIRECTORY);
+}
+
+/*
+ * A mounted overlay remembers that a file had none below it. If one has been landed there since,
+ * deleting the upper file leaves no whiteout.
+ */
+bool changes_lost(const struct changes *changes, const char *path)
+{
+	const struct layer *layer = store_layer(changes->store, path);
+	CLOSED_ON_RETURN int parent = layer ? upper_open_parent(changes->store, layer, path) : -1;
+	struct stat status;
+
+	if (!layer ||
+	    (parent >= 0 && fstatat(parent, path_name(path), &status, AT_SYMLINK_NOFOLLOW) == 0))
+		return false;
+	return errno == ENOENT;
+}
+
+static int views_mount(struct changes_store *store, struct error *error)
+{
+	struct overlays overlays;
+	/* The kernel takes no upper directory that was reached through another namespace's mount.
+	 */
+	CLOSED_ON_RETURN int session_fd =
+		file_open_exact(AT_FDCWD, store->plan->session_dir, O_RDONLY | O_DIRECTORY);
+
+	if (session_fd < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot open %s", store->plan->session_dir);
+	if (overlays_mount(&overlays, store->plan, session_fd, &store->helpers, error) < 0)
+		return -1;
+	store->stage_fd = overlays.stage_fd;
+	return 0;
+}
+
+int changes_open_parent(struct changes *changes, const char *path, struct error *error)
+{
+	struct changes_store *store = changes->store;
+	const struct layer *layer = layers_find(&store->layers, path);
+	int parent;
+
+	if (store->stage_fd < 0 && views_mount(store, error) < 0)
+		return -1;
+	parent = file_make_directories(
+		store->stage_fd,
+		path_parent(text_format("%u/%s", layer->number, path_below(path, layer->path))),
+		0755);
+	if (parent < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot open the sandbox's %s",
+				   path_parent(path));
+	return parent;
+}
+
+int changes_drop(struct changes *changes, const char *path, struct error *error)
+{
+	const struct layer *layer = layers_find(&changes->store->layers, path);
+	CLOSED_ON_RETURN int parent = upper_open_parent(changes->store, layer, path);
+
+	if (parent < 0 && errno == ENOENT)
+		return 0;
+	if (parent < 0 || tree_remove(parent, path_name(path)) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot drop the sandbox's %s", path);
+	if (layer->driver == LAYER_FUSE &&
+	    tree_remove(parent, text_format(".wh.%s", path_name(path))) < 0 &&
+	    errno != ENAMETOOLONG)
+		return error_errno(error, ERROR_SYSTEM, "cannot drop the deletion of %s", path);
+	return 0;
+}
