@@ -1,0 +1,173 @@
+"""The owner works in the project too, and loses nothing."""
+
+import itertools
+import shutil
+
+import pytest
+from box import need
+from reviewing import SESSION, Review, review, tree  # noqa: F401
+
+FILES = "mkdir -p src/deep; echo one >a; echo two >b; echo x >src/x; echo y >src/deep/y"
+
+
+@pytest.mark.parametrize(
+    "agent, owner, name",
+    [
+        ("echo agent >>a", "echo owner >>a", "a"),
+        ("sed -i s/o/0/ a", "cp -p a t; echo ONE >t; touch -r a t; mv t a", "a"),
+        ("rm a", "echo owner >>a", "a"),
+        ("echo agent >c", "echo owner >c", "c"),
+        ("rm -r src", "echo owner >>src/deep/y", "src/deep/y"),
+        ("echo agent >>a", "rm a", "a"),
+        ("sed -i s/o/0/ a; rm b", "git init -q; git add a; rm a", "a"),
+        ("sed -i s/x/z/ src/x", "mv src lib", "src/x"),
+        ("echo agent >>src/y", "mv src lib; mv lib/deep src", "src/y"),
+        ("rm -r src; echo file >src", "touch src/deep/new", "src"),
+        ("echo agent >>src/x", "mv src lib; ln -s lib src", "src"),
+    ],
+)
+def test_a_conflict_is_named_and_nothing_lands(box, review, agent, owner, name):
+    box.sh(FILES)
+    review.agent(f"touch harmless; {agent}")
+    box.sh(owner)
+    review.refuses(name)
+    assert name in [file["path"] for file in review.diff()["files"] if "conflict" in file]
+    review.discard(name)
+    review.land()
+    assert review.read("harmless") == ""
+
+
+def test_what_only_the_owner_did_is_neither_shown_nor_undone(box, review):
+    box.sh(FILES + "; touch c d")
+    review.agent("rm -r src; mv a renamed; echo same >d")
+    box.sh("echo owner >>b; rm c; echo same >d; touch e src/deep/mine")
+    assert set(review.pending()) == {"a", "renamed", "src/x", "src/deep/y"}
+    review.land()
+    assert box.sh("find . -type f | sort; cat b") == (
+        "./b\n./d\n./e\n./renamed\n./src/deep/mine\ntwo\nowner\n"
+    )
+    assert review.pending() == {}
+
+
+@pytest.mark.parametrize("command", ["land", "discard"])
+def test_the_owners_later_edits_are_no_pending_reversals(box, review, command):
+    box.sh(FILES)
+    review.agent("echo agent >>a; rm b; touch c; rm -r src")
+    review.command(command)
+    box.sh("echo owner >>a; echo owner >b; rm -f c; mkdir -p src; echo owner >src/x")
+    assert review.pending() == {}
+    review.agent("echo again >>a")
+    review.refuses("a")
+
+
+def test_the_agent_can_build_on_the_owners_version_after_a_discard(box, review):
+    box.sh(FILES)
+    review.agent("echo agent >>a")
+    box.sh("echo owner >>a")
+    review.discard()
+    review.agent("echo again >>a")
+    review.land()
+    assert review.read("a") == "one\nowner\nagain\n"
+
+
+def test_a_full_disk_changes_nothing(box):
+    owner = box.project.stat()
+    box.mount(
+        "-t", "tmpfs", "-o", f"size=1m,uid={owner.st_uid},gid={owner.st_gid}", "small", box.project
+    )
+    box.sh(FILES + "; head -c 700000 /dev/zero >ballast")
+    before = tree(box.project)
+    review = Review(box)
+    review.agent("echo 2 >>a; rm b; head -c 500000 /dev/urandom >large")
+    assert "No space left" in review.land(status=125).stderr
+    assert tree(box.project) == before
+    box.sh("rm ballast")
+    review.land()
+    assert box.sh("ls -A; cat a") == "a\nlarge\nsrc\none\n2\n"
+
+
+EDITS = "echo 2 >>a; rm b; mkdir b; echo c >b/c; mv src lib; echo '*' >.gitignore; echo z >src"
+
+
+def interrupted(review, call, fault, nth, *arguments):
+    """Lands with a fault at the nth such system call. False if there were not so many."""
+    need(shutil.which("strace"), "strace injects the faults")
+    trace = f"strace -o ../trace -e trace={call} -e inject={call}:{fault}:when={nth}"
+    review.box.sh(f"{trace} {review.shell('land', *arguments)} 2>/dev/null || true")
+    log = (review.box.project.parent / "trace").read_text()
+    return "INJECTED" in log or "killed by" in log
+
+
+@pytest.mark.parametrize(
+    "call, fault",
+    [
+        ("/^rename", "signal=KILL"),
+        ("fsync", "signal=KILL"),
+        ("unlinkat", "signal=KILL"),
+        ("/^rename", "error=ENOSPC"),
+        ("mkdirat", "error=ENOSPC"),
+    ],
+)
+def test_landing_again_finishes_the_job(box, call, fault):
+    box.sh(f"{FILES}; {EDITS}")
+    wanted = tree(box.project)
+    for nth in itertools.count(1):
+        box.sh(f"rm -rf .gitignore *; {FILES}")
+        review = Review(box)
+        review.agent(EDITS)
+        expect = "--expect", review.diff()["digest"]
+        if not interrupted(review, call, fault, nth, *expect):
+            break
+        review.land(*expect)
+        assert tree(box.project) == wanted
+        assert review.agent("cat a b/c lib/deep/y src") == "one\n2\nc\ny\nz\n"
+        review.command("close")
+    assert nth > 3
+
+
+def cut_short(box):
+    """A landing of a and b that was killed between the two."""
+    box.sh(FILES)
+    review = Review(box)
+    review.agent("echo 2 >>a; echo 2 >>b")
+    assert interrupted(review, "/^rename", "signal=KILL", 5)
+    assert box.sh("cat a b") == "one\n2\ntwo\n"
+    return review
+
+
+def test_an_edit_after_a_kill_is_not_overwritten(box):
+    review = cut_short(box)
+    box.sh("echo owner >>b")
+    assert "conflict: b: " in review.land(status=1).stderr
+    assert box.sh("cat b; ls -A") == "two\nowner\na\nb\nsrc\n"
+    assert review.pending() == {"b": "modified"}
+
+
+def test_drafts_that_the_owner_cleaned_away_are_still_pending(box):
+    review = cut_short(box)
+    box.sh("rm .botmux-*")
+    review.land()
+    assert review.read("b") == "two\n2\n"
+
+
+@pytest.mark.parametrize("command", [["discard"], ["close", "--force"]])
+def test_giving_up_after_a_kill_leaves_no_drafts(box, command):
+    cut_short(box).command(*command)
+    assert box.sh("cat a b; ls -A") == "one\n2\ntwo\na\nb\nsrc\n"
+
+
+def test_the_first_stored_format_opens_and_a_newer_one_is_refused(box):
+    review = Review(box, live=True)
+    review.agent("echo agent >a")
+    box.sh("echo owner >a")
+    since = (box.session_dir(SESSION) / "layers/since").read_text().strip()
+    blob = box.sh("git hash-object a").strip()
+    review.refuses("a")
+    bases = box.session_dir(SESSION) / "review/bases"
+    box.write(bases, "\0".join(["2", ""]))
+    assert "newer" in review.land(status=125).stderr
+    box.write(bases, "\0".join(["1", since, "", "../a", "100644", blob, "held", ""]))
+    assert "damaged" in review.land(status=125).stderr
+    box.write(bases, "\0".join(["1", since, "", "a", "100644", blob, "held", ""]))
+    review.land()
+    assert review.read("a") == "agent\n"
