@@ -64,7 +64,9 @@ struct change {
 	enum state state;
 	/* Why it is skipped, or why it is pending and in conflict. */
 	const char *reason;
-	bool chosen, ignored, tracked, in_git;
+	bool chosen, ignored, in_git;
+	/* The project's index has it; and has it as it was before the sandbox began. */
+	bool tracked, tracked_before;
 	/* Since the sandbox began, the host's directory has gained or lost names. */
 	bool stirred;
 	/* The owner has put another directory here, or has taken this one away. */

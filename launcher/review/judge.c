@@ -50,6 +50,13 @@ static bool may_be_deleted(const struct change *change)
 	       change->stirred;
 }
 
+/* In a directory that the agent deleted: a new file of the owner's, or one saved by rename. */
+static bool may_be_new(const struct review *review, const struct change *change)
+{
+	return change->touched->implied && !change->base.name &&
+	       is_recent(review, change->touched->host_born);
+}
+
 /* The index grows with the project, so it is read only when it has something to decide. */
 static void index_consult(struct review *review)
 {
@@ -57,7 +64,10 @@ static void index_consult(struct review *review)
 	bool readable;
 
 	LIST_EACH (change, review)
-		if (change->ignored ? version_is_file(&change->host) : may_be_deleted(change))
+		if (change->ignored
+			    ? version_is_file(&change->host)
+			    : change->state == STATE_UNJUDGED &&
+				      (may_be_deleted(change) || may_be_new(review, change)))
 			strings_add(&names, change->name);
 	readable = repository_mark_tracked(review, &names);
 	LIST_EACH (change, review)
@@ -95,7 +105,7 @@ static bool is_owners(const struct review *review, const struct change *change)
 {
 	if (change->base.name)
 		return change->base.held && version_equal(&change->own, &change->base.version);
-	return change->touched->implied && is_recent(review, change->touched->host_born);
+	return may_be_new(review, change) && !change->tracked_before;
 }
 
 static const char *conflict_of(const struct review *review, const struct change *change,

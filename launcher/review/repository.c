@@ -1,6 +1,7 @@
 /* The owner's repository is only ever read as data: git does not run in it. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -160,10 +161,33 @@ int repository_mark_ignored(struct review *review, struct error *error)
 	return 0;
 }
 
+/* Each is a name, a NUL, and lines from "  ctime: SECONDS:NANOSECONDS" to the one of its flags. */
+static bool entries_read(struct review *review, const char *prefix, const struct buffer *output)
+{
+	for (const char *at = output->bytes; at && at < output->bytes + output->length; at++) {
+		struct change *change = survey_find(review, path_below(at, prefix));
+		const char *lines = at + strlen(at) + 1;
+		struct timespec changed;
+		char *rest;
+
+		if (lines > output->bytes + output->length ||
+		    !(lines = text_after(lines, "  ctime: ")) || !(at = strstr(lines, "flags: ")) ||
+		    !(at = strchr(at, '\n')))
+			return false;
+		changed.tv_sec = strtol(lines, &rest, 10);
+		changed.tv_nsec = strtol(rest + 1, NULL, 10);
+		if (change) {
+			change->tracked = true;
+			change->tracked_before = !time_after(changed, review->changes.since);
+		}
+	}
+	return true;
+}
+
 bool repository_mark_tracked(struct review *review, const struct strings *names)
 {
 	const struct repository *repository = &review->repository;
-	struct strings arguments = {0}, tracked;
+	struct strings arguments = {0};
 	struct buffer output = {0};
 	struct error unheard;
 	const char *prefix;
@@ -171,7 +195,7 @@ bool repository_mark_tracked(struct review *review, const struct strings *names)
 	if (!repository->top || !names->count)
 		return true;
 	prefix = path_below(review->plan.project, repository->top);
-	STRINGS_ADD(&arguments, "--literal-pathspecs", "ls-files", "-z", "--");
+	STRINGS_ADD(&arguments, "--literal-pathspecs", "ls-files", "--debug", "-z", "--");
 	if (names->count <= MOST_PATHSPECS)
 		LIST_EACH (name, names)
 			strings_add(&arguments, path_join(prefix, *name));
@@ -180,12 +204,5 @@ bool repository_mark_tracked(struct review *review, const struct strings *names)
 								     repository->git_dir)},
 		     &output, &unheard) < 0)
 		return false;
-	tracked = records_split(&output);
-	LIST_EACH (path, &tracked) {
-		struct change *change = survey_find(review, path_below(*path, prefix));
-
-		if (change)
-			change->tracked = true;
-	}
-	return true;
+	return entries_read(review, prefix, &output);
 }

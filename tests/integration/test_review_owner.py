@@ -37,6 +37,14 @@ def test_a_conflict_is_named_and_nothing_lands(box, review, agent, owner, name):
     assert review.read("harmless") == ""
 
 
+def test_the_index_tells_a_file_saved_by_rename_from_a_new_one(box, review):
+    box.sh(FILES + "; git init -q; git add -A")
+    review.agent("rm -r src")
+    box.sh("sed -i s/x/owner/ src/x; touch src/new; git add src/new")
+    assert set(review.pending()) == {"src/x", "src/deep/y"}
+    review.refuses("src/x")
+
+
 def test_what_only_the_owner_did_is_neither_shown_nor_undone(box, review):
     box.sh(FILES + "; touch c d")
     review.agent("rm -r src; mv a renamed; echo same >d")
