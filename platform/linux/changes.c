@@ -136,15 +136,9 @@ bool changes_lost(const struct changes *changes, const char *path)
 
 static int views_mount(struct changes_store *store, struct error *error)
 {
-	struct overlays overlays;
-	/* The kernel takes no upper directory that was reached through another namespace's mount.
-	 */
-	CLOSED_ON_RETURN int session_fd =
-		file_open_exact(AT_FDCWD, store->plan->session_dir, O_RDONLY | O_DIRECTORY);
+	struct overlays overlays = {0};
 
-	if (session_fd < 0)
-		return error_errno(error, ERROR_SYSTEM, "cannot open %s", store->plan->session_dir);
-	if (overlays_mount(&overlays, store->plan, session_fd, &store->helpers, error) < 0)
+	if (overlays_mount(&overlays, store->plan, store->session_fd, &store->helpers, error) < 0)
 		return -1;
 	store->stage_fd = overlays.stage_fd;
 	return 0;
