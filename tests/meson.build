@@ -2,6 +2,7 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name : [
     'network',
+    'review_names',
     'text',
   ]
     program = executable(

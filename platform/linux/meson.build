@@ -8,6 +8,9 @@ filters_compile = executable(
 sources += custom_target(output: 'filters.c', command: filters_compile, capture: true)
 sources += files(
   'bwrap.c',
+  'changes.c',
+  'changes_detach.c',
+  'changes_list.c',
   'confine.c',
   'control.c',
   'enter.c',
