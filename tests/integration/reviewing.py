@@ -41,15 +41,10 @@ class Review:
 
     def agent(self, script):
         options = ("--session", SESSION)
-        if self.live:
-            self.sandbox = self.sandbox or self.box.start(self.policy, options)
-            output = self.sandbox.sh(f"(set -e\n{script}\n) && echo done")
-        else:
-            result = self.box.run(f"set -e\n{script}\necho done", self.policy, options)
-            assert result.returncode == 0, result.stderr
-            output = result.stdout
-        assert output.endswith("done\n"), output
-        return output.removesuffix("done\n")
+        if not self.live:
+            return self.box.output(script, self.policy, options)
+        self.sandbox = self.sandbox or self.box.start(self.policy, options)
+        return self.sandbox.sh(f"set -e\n{script}")
 
     def stop(self):
         if self.sandbox:
@@ -91,4 +86,6 @@ class Review:
 def review(request, box):
     """A session under each driver, stopped and running."""
     driver, state = request.param.split("-")
-    return Review(box, driver, state == "live")
+    session = Review(box, driver, state == "live")
+    yield session
+    session.stop()

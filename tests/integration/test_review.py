@@ -85,7 +85,7 @@ def test_discard_shows_the_real_files_again(box, review):
     real = box.sh(look)
     review.agent(
         "echo 2 >>a; rm b link; mkdir b; echo c >b/c; mv src lib; touch src x.o; git add -A;"
-        "git -c user.name=a -c user.email=a@example.com commit -qm work"
+        "git commit -qm work"
     )
     review.discard()
     assert review.pending() == {}
@@ -115,7 +115,7 @@ def test_commits_land_as_files_and_no_git_directory_does(box, review):
     box.git_init()
     history = box.sh("git log; cat .git/config")
     review.agent(
-        "echo 2 >>a; git -c user.name=a -c user.email=a@example.com commit -qam work;"
+        "echo 2 >>a; git commit -qam work;"
         "git config core.pager x; git init -q inner; echo i >inner/i; echo gitdir: x >src/.git;"
         "mkdir .GIT git~1; touch .GIT/config git~1/config"
     )
@@ -221,7 +221,7 @@ def test_a_terminal_gets_colours_and_nothing_of_the_sandboxs(box, option):
 
 @pytest.mark.parametrize("storage", ["tmpfs", "disk"])
 def test_scratch_lands_the_project_and_lists_the_rest(box, storage):
-    box.sh(FILES + "; mkdir ../notes; touch ../notes/n")
+    box.sh(FILES + "; mkdir ~/notes; touch ~/notes/n")
     policy = {"sandbox": "scratch", "sandboxReview": False, "scratchStorage": storage}
     review = Review(box, live=storage == "tmpfs", **policy)
     review.agent("echo 2 >>a; echo 2 >>b; echo x >/etc/scratched; rm -r ~/notes")
@@ -231,7 +231,7 @@ def test_scratch_lands_the_project_and_lists_the_rest(box, storage):
     review.land("a")
     review.discard()
     assert review.agent("cat a b /etc/scratched") == "one\n2\ntwo\nx\n"
-    assert box.sh("cat a b; ls ../notes") == "one\n2\ntwo\nn\n"
+    assert box.sh("cat a b; ls ~/notes") == "one\n2\ntwo\nn\n"
     assert not os.path.exists("/etc/scratched")
 
 
@@ -272,7 +272,7 @@ def test_claude_code_edits_and_commits(box, tools):
     script = [
         ("Read", {"file_path": str(source)}),
         ("Edit", {"file_path": str(source), "old_string": "a - b", "new_string": "a + b"}),
-        "git -c user.name=a -c user.email=a@example.com commit -qam Fix && git log -1 --format=%s",
+        "git commit -qam Fix && git log -1 --format=%s",
     ]
     review = Review(box)
     with ClaudeMock(script) as mock:
