@@ -1,0 +1,118 @@
+"""git works in oncall, and nothing that the host's git runs or obeys can be changed."""
+
+import pytest
+from box import OFF, ONCALL, REVIEW, SCRATCH
+
+COMMIT = "echo new > new; git add new; git commit -qm inside; git status --porcelain"
+
+
+@pytest.fixture(autouse=True)
+def repository(box):
+    box.write(box.project / "file", "text")
+    box.git_init()
+
+
+def denied(box, script, **more):
+    return box.run(script, **more).returncode != 0
+
+
+@pytest.mark.macos
+def test_commit_works_and_hooks_and_config_are_read_only(box):
+    assert box.output(f"{COMMIT}; git checkout -qb side; git gc -q") == ""
+    assert box.sh("git log -1 --format=%s") == "inside\n"
+    changes = ["touch .git/hooks/pre-commit", "git config core.fsmonitor x", "mv .git old"]
+    assert all(denied(box, change) for change in [*changes, "mv .git/hooks .git/old"])
+    assert not any(denied(box, change, policy=OFF) for change in changes)
+
+
+def test_a_missing_hooks_directory_cannot_be_filled(box):
+    box.sh("rm -rf .git/hooks")
+    assert denied(box, "mkdir -p .git/hooks && touch .git/hooks/pre-commit")
+    assert box.sh("git status --porcelain") == ""
+
+
+@pytest.mark.macos
+def test_the_policy_can_allow_push_to_record_its_upstream(box):
+    box.sh("git init -q --bare remote.git; git remote add origin ./remote.git")
+    box.run("git push -qu origin main")
+    assert "branch" not in (box.project / ".git/config").read_text()
+    box.output(
+        "git push -qu origin main",
+        {**ONCALL, "sandboxPaths": {"readWrite": [box.project / ".git/config"]}},
+    )
+    assert "branch" in (box.project / ".git/config").read_text()
+
+
+@pytest.mark.macos
+def test_hooks_that_are_a_link(box):
+    box.sh("rm -rf .git/hooks; mkdir scripts; ln -s ../scripts .git/hooks")
+    assert denied(box, "touch scripts/pre-commit")
+    assert denied(box, "rm .git/hooks")
+    assert box.output(COMMIT) == ""
+
+
+@pytest.mark.macos
+@pytest.mark.parametrize(
+    "setting, guarded",
+    [
+        ("git config core.hooksPath .husky; mkdir .husky", ".husky/pre-commit"),
+        ("git config core.hooksPath 'tools/my #hooks'", "tools/my #hooks/pre-commit"),
+        ("git config --global core.hooksPath .hooks; mkdir .hooks", ".hooks/pre-commit"),
+        ("git config include.path ../shared.conf; touch shared.conf", "shared.conf"),
+        ("mkdir -p .git/hooks; touch lint; ln -s ../../lint .git/hooks/pre-push", "lint"),
+        ("git config extensions.worktreeConfig true", ".git/config.worktree"),
+    ],
+)
+def test_what_the_settings_name_is_read_only(box, setting, guarded):
+    box.sh(setting)
+    script = f"mkdir -p \"$(dirname '{guarded}')\" && echo '#' >> '{guarded}'"
+    assert denied(box, script)
+    box.output(COMMIT)
+    assert not denied(box, script, policy=OFF)
+
+
+def test_a_submodules_hooks_and_config_are_read_only(box):
+    box.sh(
+        "git clone -q . ~/library; git -c protocol.file.allow=always submodule -q add ~/library a/b"
+    )
+    for path in (".git/modules/a/b/config", ".git/modules/a/b/hooks/pre-commit", "a/b/.git"):
+        assert denied(box, f"echo >> {path}")
+    assert denied(box, "mv a z") and denied(box, "mv .git/modules/a .git/modules/z")
+    assert box.output(f"cd a/b; {COMMIT}") == ""
+    assert box.output(COMMIT.replace("echo new", "echo 2"), cwd=box.project / "a/b") == ""
+
+
+@pytest.mark.parametrize("policy", [ONCALL, REVIEW, SCRATCH])
+def test_a_linked_worktree(box, policy):
+    box.sh("git worktree add -q ../tree")
+    tree = box.project.parent / "tree"
+    assert box.output(COMMIT, policy, cwd=tree) == ""
+    assert (box.sh("git log -1 --format=%s", cwd=tree) == "inside\n") == (policy == ONCALL)
+    if policy != SCRATCH:
+        assert box.readable([box.project / "file", tree / "file"], policy, cwd=tree) == [
+            tree / "file"
+        ]
+    if policy == ONCALL:
+        for path in ("config", "hooks/pre-commit", "worktrees/tree/commondir"):
+            assert denied(box, f"echo >> {box.project}/.git/{path}", cwd=tree)
+        assert denied(box, "echo >> .git", cwd=tree)
+
+
+@pytest.mark.macos
+def test_a_forged_pointer_opens_no_other_repository(box):
+    elsewhere = box.mkdir("src/plain")
+    box.output(f"echo 'gitdir: {box.project}/.git' > .git", cwd=elsewhere)
+    result = box.run(f"cat {box.project}/.git/HEAD; echo ran", cwd=elsewhere)
+    assert result.stdout == "ran\n" and "does not name the project back" in result.stderr
+
+
+@pytest.mark.macos
+def test_a_subdirectory_gets_a_note(box):
+    result = box.run("cat ../file; echo ran", cwd=box.mkdir(box.project / "sub"))
+    assert result.stdout == "ran\n" and "subdirectory of the repository" in result.stderr
+
+
+def test_a_redirection_of_the_git_directory_is_removed(box):
+    result = box.run("echo ../evil > .git/commondir")
+    assert "commondir" in result.stderr
+    assert not (box.project / ".git/commondir").exists()

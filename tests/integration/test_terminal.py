@@ -1,0 +1,155 @@
+"""In a real pty, the command has the terminal as it would with no sandbox."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import shlex
+import struct
+import termios
+
+import pytest
+from box import OFF, ONCALL, PATIENCE, SCRATCH, all_gone, family
+
+MODES = pytest.mark.parametrize("policy", [OFF, ONCALL, SCRATCH], ids=["off", "oncall", "scratch"])
+
+CLI = """
+import os, signal, sys
+signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
+signal.signal(signal.SIGCONT, lambda *_: print("continued"))
+signal.signal(signal.SIGWINCH, lambda *_: print("columns", os.get_terminal_size().columns))
+print("ready")
+for line in sys.stdin:
+    if line == "suspend\\n":
+        os.kill(0, signal.SIGTSTP)
+    print("got", line.strip())
+"""
+
+
+class Terminal:
+    def __init__(self, box, command):
+        self.master, slave = pty.openpty()
+        self.seen = ""
+        self.process = box.popen(
+            command,
+            env={"PS1": "outer> ", "TERM": "dumb"},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(slave)
+
+    def type(self, text):
+        os.write(self.master, text.encode())
+
+    def expect(self, pattern):
+        """Gives all that was printed up to the end of the pattern."""
+        while not (found := re.search(pattern, self.seen)):
+            assert select.select([self.master], [], [], PATIENCE / 6)[0], (pattern, self.seen)
+            self.seen += os.read(self.master, 4096).decode()
+        printed, self.seen = self.seen[: found.end()], self.seen[found.end() :]
+        return printed
+
+    def ask(self, text, pattern):
+        self.type(text)
+        return self.expect(pattern)
+
+
+def cli(box, policy):
+    box.write(box.project / "cli.py", CLI)
+    return [*box.command(policy), "python3", "cli.py"]
+
+
+def shell(box):
+    terminal = Terminal(box, ["bash", "--norc", "--noediting", "-i"])
+    terminal.expect("outer> ")
+    return terminal
+
+
+@pytest.mark.macos
+@MODES
+def test_the_clis_own_handlers_run(box, policy):
+    terminal = Terminal(box, cli(box, policy))
+    terminal.expect("ready")
+    terminal.ask("\x03", "interrupted")
+    fcntl.ioctl(terminal.master, termios.TIOCSWINSZ, struct.pack("4H", 30, 123, 0, 0))
+    terminal.expect("columns 123")
+    # With no shell to resume it, Ctrl-Z does not leave it stopped.
+    terminal.type("\x1a")
+    assert "interrupted" not in terminal.ask("hello\n", "got hello")
+    terminal.type("\x04")
+    assert terminal.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.macos
+@MODES
+@pytest.mark.parametrize("keys", ["\x1a", "suspend\n"], ids=["ctrl-z", "by-itself"])
+def test_suspend_and_resume_under_a_shell(box, policy, keys):
+    terminal = shell(box)
+    terminal.ask(shlex.join(cli(box, policy)) + "\n", "ready")
+    terminal.ask(keys, "Stopped(.|\n)*outer> ")
+    terminal.ask("fg\n", "continued")
+    terminal.ask("hello\n", "got hello")
+    terminal.ask("\x04", "outer> ")
+    terminal.ask("echo status $?\n", "status 0")
+
+
+@MODES
+def test_a_background_job_stops_when_it_reads(box, policy):
+    terminal = shell(box)
+    terminal.ask("set -b; " + shlex.join(cli(box, policy)) + " &\n", "Stopped")
+    terminal.ask("fg\n", "continued")
+    terminal.ask("hello\n", "got hello")
+
+
+@pytest.mark.macos
+@pytest.mark.parametrize("inner", ["bash --norc --noediting", "dash"])
+def test_a_shell_inside_has_job_control(box, inner):
+    terminal = Terminal(box, [*box.command(), "env", "PS1=inner> ", *inner.split()])
+    assert terminal.expect("inner> ") == "inner> "
+    terminal.ask("sh -c 'echo st\"\"arted; exec sleep 100'\n", "started")
+    terminal.ask("\x1a", "Stopped")
+    terminal.ask("kill -9 %1; wait; tty\n", "/dev/")
+    terminal.type("exit 7\nexit 7\n")
+    assert terminal.process.wait(PATIENCE) == 7
+
+
+@MODES
+def test_the_terminal_is_shared_along_a_pipeline(box, policy):
+    terminal = shell(box)
+    inside = shlex.join([*box.command(policy), "sh", "-c", "read a; echo $a; sleep 1"])
+    terminal.type(f"{inside} | (read a; echo first $a; read b < /dev/tty; echo second $b)\n")
+    terminal.ask("one\n", "first one")
+    terminal.ask("two\n", "second two")
+
+
+@MODES
+def test_a_script_gets_the_terminal_back_and_hears_ctrl_c(box, policy):
+    script = 'trap "echo heard" INT; "$@"; read line; echo "then $line"'
+    inside = ["sh", "-c", "echo ready; exec sleep 100"]
+    terminal = Terminal(box, ["sh", "-c", script, "sh", *box.command(policy), *inside])
+    terminal.expect("ready")
+    terminal.ask("\x03", "heard")
+    terminal.ask("more\n", "then more")
+
+
+@pytest.mark.macos
+def test_a_closed_terminal_gives_a_moment_to_save(box):
+    script = "trap 'sleep 0.2; echo saved > file; exit' HUP; echo ready; sleep 100 & wait"
+    terminal = Terminal(box, [*box.command(), "sh", "-c", script])
+    terminal.expect("ready")
+    pids = family(terminal.process.pid)
+    os.close(terminal.master)
+    assert all_gone(pids)
+    assert (box.project / "file").read_text() == "saved\n"
+
+
+def test_a_daemons_terminal_is_out_of_reach(box):
+    def reaches(policy):
+        daemon = ["sh", "-c", '"$@" < /dev/null > /dev/null 2>&1; echo "status $?"', "sh"]
+        terminal = Terminal(box, [*daemon, *box.command(policy), "sh", "-c", ": < /dev/tty"])
+        return terminal.expect(r"status \d").endswith("0")
+
+    assert reaches(OFF) and not reaches(ONCALL)
