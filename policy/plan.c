@@ -160,6 +160,8 @@ static int rules_build(struct draft *draft, const struct request *request, struc
 	    network_plan_build(&plan->network, policy->network, plan->environment.items,
 			       draft->host, error) < 0)
 		return -1;
+	if (plan->network)
+		strings_extend(&plan->warnings, plan->network->warnings.items);
 	if (policy_has_layers(policy))
 		plan->mounts = draft->host->mounts(draft->host);
 	baseline_wish(draft);

@@ -28,7 +28,6 @@ enum message_kind {
 	MESSAGE_STARTED,
 	/* The value is the signal. */
 	MESSAGE_STOPPED,
-	MESSAGE_INTERRUPTED,
 	/* The value is the exit status. */
 	MESSAGE_EXITED,
 	/* From the launcher. The value says whether the command takes the terminal. */

@@ -100,11 +100,7 @@ static void watch(struct init *init, int signals)
 
 	while (poll(sources, COUNT(sources), -1) >= 0 || errno == EINTR) {
 		if (sources[0].revents && read(signals, &signal, sizeof(signal)) > 0) {
-			if (signal.ssi_signo != SIGCHLD && signal.ssi_code == SI_KERNEL)
-				control_send(CONTROL_FD, MESSAGE_INTERRUPTED, (int)signal.ssi_signo,
-					     NULL);
-			if (signal.ssi_signo == SIGCHLD &&
-			    (!reap(init) || (init->status >= 0 && !init->ending)))
+			if (!reap(init) || (init->status >= 0 && !init->ending))
 				return;
 		} else if (sources[1].revents) {
 			if (control_receive(CONTROL_FD, &message, NULL) <= 0)
@@ -129,8 +125,6 @@ static _Noreturn void serve(void)
 	sigfillset(&all);
 	sigemptyset(&heard);
 	sigaddset(&heard, SIGCHLD);
-	sigaddset(&heard, SIGINT);
-	sigaddset(&heard, SIGQUIT);
 	if (prepare(&start, &program, &error) < 0)
 		fail(&error);
 	if (control_send(CONTROL_FD, MESSAGE_READY, 0, NULL) < 0 ||
@@ -145,18 +139,17 @@ static _Noreturn void serve(void)
 		command_become(&start, program, go.value);
 	for (int fd = START_FD; fd < FIRST_DATA_FD; fd++)
 		close(fd);
-	/* In the command's group this process hears Ctrl-C, and keeps the group's number in use. */
+	/* Pid 1 must not join that group: holding another pid of its namespace, it could never end.
+	 */
 	setpgid(init.command, init.command);
-	setpgid(0, init.command);
 	init.everyone = getpid() == 1 ? -1 : -init.command;
 	watch(&init, signals);
-	/* The first process says so only when nothing is left; a later one goes with its group. */
-	if (init.everyone == -1 && kill(-1, SIGKILL) == 0)
+	/* The end is reported only when nothing is left. */
+	if (kill(init.everyone, SIGKILL) == 0)
 		while (wait(NULL) > 0 || errno == EINTR)
 			continue;
 	if (init.status >= 0)
 		control_send(CONTROL_FD, MESSAGE_EXITED, init.status, NULL);
-	kill(init.everyone, SIGKILL);
 	_exit(0);
 }
 

@@ -212,7 +212,7 @@ static int readiness_announce(struct sandbox *sandbox, struct error *error)
 int platform_launch(const struct launch *launch, struct error *error)
 {
 	struct sandbox sandbox = {.launch = launch, .plan = launch->plan};
-	int early;
+	int early, status;
 
 	if (limits_check(launch->plan, error) < 0 || helpers_find(&sandbox, error) < 0 ||
 	    supervisor_open(&sandbox.supervisor, error) < 0 ||
@@ -227,8 +227,11 @@ int platform_launch(const struct launch *launch, struct error *error)
 		return early < 0 ? failure_explain(error) : early;
 	if (readiness_announce(&sandbox, error) < 0)
 		return -1;
-	return supervisor_run(&sandbox.supervisor, launch->plan->policy->limits.timeout_seconds,
-			      error);
+	status = supervisor_run(&sandbox.supervisor, launch->plan->policy->limits.timeout_seconds,
+				error);
+	if (launch->plan->network)
+		netns_finish(&sandbox.netns, &sandbox.supervisor.helpers);
+	return status;
 }
 
 int platform_blocked(const struct running *running, struct strings *destinations,

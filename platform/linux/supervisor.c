@@ -143,7 +143,7 @@ static int on_signal(struct supervisor *supervisor)
 		return end_gently(supervisor, signal);
 	if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
 		terminal_signal(&supervisor->terminal, signal);
-	else if ((pid_t)info.ssi_pid != getpid())
+	else
 		kill(info.ssi_code == SI_KERNEL ? -supervisor->command : supervisor->command,
 		     signal);
 	return GOING_ON;
@@ -202,12 +202,6 @@ static int on_message(struct supervisor *supervisor)
 				       terminal_mirror_stop(&supervisor->terminal, message.value)
 			       ? GOING_ON
 			       : end_gently(supervisor, SIGHUP);
-	case MESSAGE_INTERRUPTED:
-		/* Ctrl-C is meant for the script that runs the launcher, too. */
-		if (supervisor->terminal.lent &&
-		    (message.value == SIGINT || message.value == SIGQUIT))
-			kill(0, message.value);
-		return GOING_ON;
 	default:
 		return message.value & 0xff;
 	}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ANN = 4242
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PATIENCE", 120))
 LINUX = sys.platform == "linux"
 HAS_ROOT = bool(os.environ.get("WORLD_HAS_ROOT"))
 

@@ -126,12 +126,12 @@ def test_the_terminal_is_shared_along_a_pipeline(box, policy):
 
 
 @MODES
-def test_a_script_gets_the_terminal_back_and_hears_ctrl_c(box, policy):
-    script = 'trap "echo heard" INT; "$@"; read line; echo "then $line"'
+def test_a_script_gets_the_terminal_back(box, policy):
+    script = 'trap : INT; "$@"; echo "status $?"; read line; echo "then $line"'
     inside = ["sh", "-c", "echo ready; exec sleep 100"]
     terminal = Terminal(box, ["sh", "-c", script, "sh", *box.command(policy), *inside])
     terminal.expect("ready")
-    terminal.ask("\x03", "heard")
+    terminal.ask("\x03", "status 130")
     terminal.ask("more\n", "then more")
 
 
