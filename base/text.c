@@ -164,7 +164,7 @@ static size_t character_decode(const char *text, uint32_t *point)
 	for (size_t at = 1; at < length; at++) {
 		if ((text[at] & 0xc0) != 0x80)
 			return 0;
-		*point = *point << 6 | (text[at] & 0x3fU);
+		*point = *point << 6 | ((unsigned char)text[at] & 0x3fU);
 	}
 	if (*point < least[length] || *point > 0x10ffff || (*point >= 0xd800 && *point < 0xe000))
 		return 0;
