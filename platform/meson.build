@@ -1,2 +1,5 @@
-sources += files('terminal.c')
-subdir(host_machine.system())
+sources += files('terminal.c', 'translation.c')
+subdir('darwin')
+if linux
+  subdir('linux')
+endif

@@ -17,3 +17,6 @@ struct translation {
 
 /* For plan->system, which need not be this one. */
 int plan_translate(struct translation *translation, const struct plan *plan, struct error *error);
+/* Its two halves. Linux's is built only there. */
+int darwin_translate(struct translation *translation, const struct plan *plan, struct error *error);
+int linux_translate(struct translation *translation, const struct plan *plan, struct error *error);

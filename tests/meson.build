@@ -16,3 +16,17 @@ if cmocka.found()
     test(name, program, env: 'UBSAN_OPTIONS=halt_on_error=1')
   endforeach
 endif
+
+# The macOS back end with stand-ins for a Mac. It confines nothing, and is never installed.
+if linux
+  executable(
+    'darwin-on-linux',
+    '../launcher/main.c',
+    'darwin/native.c',
+    darwin_sources,
+    c_args: '-DVERSION="test"',
+    include_directories: top,
+    link_args: '-Wl,--wrap=platform_survey',
+    link_with: core,
+  )
+endif

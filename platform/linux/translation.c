@@ -3,14 +3,12 @@
 #include "netns/netns.h"
 #include "platform/linux/bwrap.h"
 
-int plan_translate(struct translation *translation, const struct plan *plan, struct error *error)
+int linux_translate(struct translation *translation, const struct plan *plan, struct error *error)
 {
 	struct confinement confinement = confinement_of(plan, plan->host_uid != 0);
 	struct mounts mounts = mounts_of(plan);
 	struct bwrap_call call;
 
-	if (plan->system != SYSTEM_LINUX)
-		return error_set(error, ERROR_UNSUPPORTED, "this build cannot plan for macOS");
 	if (bwrap_call_build(&call, plan, &mounts, &confinement, error) < 0)
 		return -1;
 	*LIST_ADD(translation) = (struct translation_part){"bwrap", call.arguments};

@@ -1,0 +1,193 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "platform/changes.h"
+#include "platform/darwin/farm.h"
+#include "platform/darwin/manifest.h"
+#include "platform/darwin/native.h"
+
+struct cloning {
+	const struct plan *plan;
+	struct buffer *records;
+	struct error *error;
+};
+
+static int made_record(struct buffer *records, int directory, const char *path)
+{
+	struct stat status;
+
+	if (fstatat(directory, path_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	manifest_add(records, path, &status);
+	return 0;
+}
+
+/* What has just gone, or is closed to this user, is left out: it could not have been read. */
+static int clone_failed(const char *path, struct error *error)
+{
+	if (errno == ENOENT || errno == EACCES)
+		return 0;
+	if (errno == EXDEV || errno == ENOTSUP)
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			"%s is on another volume than the farm, or not on APFS, so it cannot be cloned; move it to the volume of the home and the data directory, or use oncall without review",
+			path);
+	return error_errno(error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
+}
+
+/* Git takes a worktree's own directory from this file, which must then name the farm's. */
+static const char *git_pointer_moved(const struct plan *plan, const char *path)
+{
+	enum {
+		LONGEST = 4096
+	};
+	const char *text = text_equal(path_name(path), ".git")
+				   ? plan->host->read(plan->host, path, LONGEST)
+				   : NULL;
+	const char *target = text ? text_after(text_trim(text), "gitdir: ") : NULL;
+	struct buffer pointer = {0};
+
+	if (!target || *target != '/')
+		return NULL;
+	target = host_resolve(plan->host, target).path;
+	if (rules_decide(&plan->rules, target)->access != ACCESS_COPY_ON_WRITE)
+		return NULL;
+	buffer_format(&pointer, "gitdir: ");
+	for (path = path_parent(path); !text_equal(path, "/"); path = path_parent(path))
+		buffer_format(&pointer, "../");
+	buffer_format(&pointer, "%s\n", target + 1);
+	return pointer.bytes;
+}
+
+static int file_clone(const struct plan *plan, int from, int to, const char *path)
+{
+	const char *pointer = git_pointer_moved(plan, path);
+	struct buffer content = {0};
+
+	if (!pointer)
+		return native_clone(from, to, path_name(path));
+	buffer_format(&content, "%s", pointer);
+	return file_replace(to, path_name(path), &content, FILE_CACHED);
+}
+
+static int entry_clone(const struct cloning *cloning, int from, int to, const char *path);
+
+static int directory_clone(const struct cloning *cloning, int from_parent, int to_parent,
+			   const char *path, mode_t mode)
+{
+	const char *name = path_name(path);
+	CLOSED_ON_RETURN int from = file_open_exact(from_parent, name, O_RDONLY | O_DIRECTORY),
+			     to = -1;
+	struct strings names;
+
+	if (from < 0 || file_list(from, ".", &names) < 0)
+		return clone_failed(path, cloning->error);
+	to = file_make_directories(to_parent, name, 0700);
+	if (to < 0 || fchmod(to, (mode & 0777) | S_IRWXU) < 0 ||
+	    made_record(cloning->records, to_parent, path) < 0)
+		return error_errno(cloning->error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
+	LIST_EACH (entry, &names)
+		if (entry_clone(cloning, from, to, path_join(path, *entry)) < 0)
+			return -1;
+	return 0;
+}
+
+/* What is read-only is cloned too, so that git sees no change. The profile guards the clone. */
+static int entry_clone(const struct cloning *cloning, int from, int to, const char *path)
+{
+	const struct rule *rule = rules_decide(&cloning->plan->rules, path);
+	bool wanted = rule->access == ACCESS_LINK ||
+		      (rule_shows(rule) && rule->access != ACCESS_READ_WRITE);
+	const char *name = path_name(path), *target;
+	struct stat status;
+	int result;
+
+	if (!wanted && !farm_copies_below(cloning->plan, path))
+		return 0;
+	if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return clone_failed(path, cloning->error);
+	if (S_ISDIR(status.st_mode))
+		return directory_clone(cloning, from, to, path, status.st_mode);
+	if (!wanted || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+		return 0;
+	if (S_ISREG(status.st_mode))
+		result = file_clone(cloning->plan, from, to, path);
+	else
+		result = (target = file_link_target(from, name)) ? symlinkat(target, to, name) : -1;
+	if (result < 0 || made_record(cloning->records, to, path) < 0)
+		return clone_failed(path, cloning->error);
+	return 0;
+}
+
+int farm_clone(const struct plan *plan, const char *path, int directory, struct buffer *records,
+	       struct error *error)
+{
+	CLOSED_ON_RETURN int from =
+		file_open_exact(AT_FDCWD, path_parent(path), O_RDONLY | O_DIRECTORY);
+
+	if (from < 0)
+		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP
+			       ? 0
+			       : error_errno(error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
+	return entry_clone(&(struct cloning){plan, records, error}, from, directory, path);
+}
+
+static int entry_make(const struct plan *plan, const struct farm_entry *entry, const char *place,
+		      struct buffer *records, struct error *error)
+{
+	CLOSED_ON_RETURN int directory = file_make_directories(AT_FDCWD, path_parent(place), 0700);
+	const char *name = path_name(place);
+
+	if (directory >= 0 && entry->kind == FARM_CLONE)
+		return farm_clone(plan, entry->path, directory, records, error);
+	if (directory < 0 ||
+	    (entry->kind == FARM_LINK ? symlinkat(entry->target, directory, name)
+				      : mkdirat(directory, name, 0700)) < 0 ||
+	    (records && made_record(records, directory, entry->path) < 0))
+		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", place);
+	return 0;
+}
+
+static int entries_make(const struct farm *farm, const struct farm_entries *entries,
+			struct buffer *records, struct error *error)
+{
+	LIST_EACH (entry, entries)
+		if (entry_make(farm->plan, entry, farm_entry_place(farm, entries, entry), records,
+			       error) < 0)
+			return -1;
+	return 0;
+}
+
+static int layers_build(const struct farm *farm, struct error *error)
+{
+	CLOSED_ON_RETURN int layers = file_make_directories(AT_FDCWD, farm->layers, 0700);
+	struct buffer records = {0};
+	struct stat status;
+
+	if (layers >= 0 && fstatat(layers, MANIFEST, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		return 0;
+	/* Without a manifest no command has run here: a launch was cut short while it cloned. */
+	if (layers < 0 || errno != ENOENT || tree_remove(layers, FARM_ROOT) < 0 ||
+	    mkdirat(layers, FARM_ROOT, 0700) < 0 || fstatat(layers, FARM_ROOT, &status, 0) < 0)
+		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", farm->root);
+	manifest_begin(&records, status.st_ctim);
+	if (entries_make(farm, &farm->held, &records, error) < 0)
+		return -1;
+	if (file_replace(layers, MANIFEST, &records,
+			 policy_keeps_layers(farm->plan->policy) ? FILE_SYNCED : FILE_CACHED) < 0)
+		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot write in %s", farm->layers);
+	return 0;
+}
+
+int farm_build(const struct farm *farm, struct error *error)
+{
+	if (mkdir(farm->tmp, 0700) < 0)
+		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", farm->tmp);
+	if (entries_make(farm, &farm->throwaway, NULL, error) < 0)
+		return -1;
+	return farm->layers ? layers_build(farm, error) : 0;
+}

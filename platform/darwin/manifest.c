@@ -1,0 +1,141 @@
+/* The file is a head, then a path and a stamp for each record. Each of these ends in a NUL. */
+#include "platform/darwin/manifest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "platform/changes.h"
+
+#define FORMAT "farm 1 "
+#define DIRECTORY_STAMP "directory"
+
+enum {
+	LARGEST = 1 << 30
+};
+
+const char *manifest_stamp(const struct stat *status)
+{
+	if (S_ISDIR(status->st_mode))
+		return DIRECTORY_STAMP;
+	return text_format("%o %llx %llx %llx.%lx %llx.%lx", (unsigned)status->st_mode,
+			   (unsigned long long)status->st_ino, (unsigned long long)status->st_size,
+			   (unsigned long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+			   (unsigned long long)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+}
+
+bool original_is_directory(const struct original *original)
+{
+	return original && text_equal(original->stamp, DIRECTORY_STAMP);
+}
+
+static void field_add(struct buffer *records, const char *text)
+{
+	buffer_add(records, text, strlen(text) + 1);
+}
+
+void manifest_begin(struct buffer *records, struct timespec since)
+{
+	field_add(records, text_format(FORMAT "%lld %ld", (long long)since.tv_sec, since.tv_nsec));
+}
+
+void manifest_add(struct buffer *records, const char *path, const struct stat *status)
+{
+	field_add(records, path);
+	field_add(records, status ? manifest_stamp(status) : "");
+}
+
+int manifest_append(int layers, const struct buffer *records)
+{
+	CLOSED_ON_RETURN int fd = file_open_exact(layers, MANIFEST, O_WRONLY | O_APPEND);
+	off_t length = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+	int cause;
+
+	if (length < 0)
+		return -1;
+	if (file_write_all(fd, records->bytes, records->length) == 0)
+		return 0;
+	/* Half a record would spoil all later ones. */
+	cause = errno;
+	if (ftruncate(fd, length) == 0)
+		errno = cause;
+	return -1;
+}
+
+/* By path; for one path, as in the file. */
+static int original_order(const void *one_record, const void *other_record)
+{
+	const struct original *one = one_record, *other = other_record;
+	int order = path_order(one->path, other->path);
+
+	return order ? order : one->path < other->path ? -1 : 1;
+}
+
+static void latest_keep(struct manifest *manifest)
+{
+	size_t kept = 0;
+
+	if (!manifest->items)
+		return;
+	qsort(manifest->items, manifest->count, sizeof(*manifest->items), original_order);
+	/* A zeroed item follows the last. */
+	LIST_EACH (original, manifest)
+		if (*original->stamp && !text_equal(original->path, original[1].path))
+			manifest->items[kept++] = *original;
+	manifest->count = kept;
+}
+
+int manifest_read(struct manifest *manifest, int layers)
+{
+	struct buffer file = {0};
+	const char *at, *end;
+	char *rest;
+
+	*manifest = (struct manifest){0};
+	if (file_read(layers, MANIFEST, O_NOFOLLOW, LARGEST, &file) < 0)
+		return -1;
+	at = text_after(buffer_text(&file), FORMAT);
+	end = file.bytes + file.length;
+	errno = EBADMSG;
+	if (!at || end[-1])
+		return -1;
+	manifest->since.tv_sec = strtol(at, &rest, 10);
+	manifest->since.tv_nsec = strtol(rest, NULL, 10);
+	for (at += strlen(at) + 1; at < end;) {
+		const char *stamp = at + strlen(at) + 1;
+
+		if (*at != '/' || stamp >= end)
+			return -1;
+		*LIST_ADD(manifest) = (struct original){at, stamp};
+		at = stamp + strlen(stamp) + 1;
+	}
+	latest_keep(manifest);
+	return 0;
+}
+
+const struct original *manifest_seek(const struct manifest *manifest, const char *path)
+{
+	size_t low = 0, high = manifest->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (path_order(manifest->items[middle].path, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return manifest->items + low;
+}
+
+const struct original *manifest_find(const struct manifest *manifest, const char *path)
+{
+	const struct original *found = manifest_seek(manifest, path);
+
+	return found < manifest->items + manifest->count && text_equal(found->path, path) ? found
+											  : NULL;
+}

@@ -1,0 +1,43 @@
+/*
+ * What each file of a farm's layers was when the launcher made it. It lies out of the sandbox's
+ * reach. Records are only ever appended, and the last one for a path counts.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+/* In FARM_LAYERS. It appears once the layers are complete. */
+#define MANIFEST "manifest"
+
+struct original {
+	/* The host's. */
+	const char *path;
+	/* As manifest_stamp() gave it. */
+	const char *stamp;
+};
+
+/* In path_order(). */
+struct manifest {
+	struct original *items;
+	size_t count;
+	/* Just before the first clone was made. */
+	struct timespec since;
+};
+
+/* Differs after any change to a file, which cannot keep its ctime; all directories have one. */
+const char *manifest_stamp(const struct stat *status);
+bool original_is_directory(const struct original *original);
+
+void manifest_begin(struct buffer *records, struct timespec since);
+/* A NULL status says that the farm has nothing there. */
+void manifest_add(struct buffer *records, const char *path, const struct stat *status);
+/* These two return -1 and set errno. */
+int manifest_append(int layers, const struct buffer *records);
+int manifest_read(struct manifest *manifest, int layers);
+
+/* The first that is not before the path; those below it follow. It may be the end. */
+const struct original *manifest_seek(const struct manifest *manifest, const char *path);
+/* NULL if the launcher made nothing there. */
+const struct original *manifest_find(const struct manifest *manifest, const char *path);

@@ -1,0 +1,130 @@
+#include "platform/darwin/native.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libproc.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/attr.h>
+#include <sys/clonefile.h>
+#include <sys/sysctl.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "platform/darwin/farm.h"
+#include "platform/platform.h"
+
+/* libSystem exports these, for WebKit and Chromium, but has no public header for them. */
+extern int sandbox_check(pid_t pid, const char *operation, int filter, ...);
+extern const int SANDBOX_CHECK_NO_REPORT;
+enum {
+	SANDBOX_FILTER_PATH = 1
+};
+
+const char *native_sandbox_exec(void)
+{
+	return "/usr/bin/sandbox-exec";
+}
+
+int native_clone(int from, int to, const char *name)
+{
+	return clonefileat(from, name, to, name, CLONE_NOFOLLOW | CLONE_NOOWNERCOPY);
+}
+
+struct pids native_processes(void)
+{
+	int room = 2 * proc_listallpids(NULL, 0), count;
+	pid_t *pids;
+
+	if (room <= 0)
+		return (struct pids){0};
+	pids = memory_alloc((size_t)room, sizeof(*pids));
+	count = proc_listallpids(pids, room * (int)sizeof(*pids));
+	return (struct pids){pids, count > 0 ? (size_t)count : 0};
+}
+
+/* 0 if it may, 1 if it may not, -1 if there is no such process. */
+static int reading_check(pid_t pid, const char *path)
+{
+	return sandbox_check(pid, "file-read-data", SANDBOX_FILTER_PATH | SANDBOX_CHECK_NO_REPORT,
+			     path);
+}
+
+/* No other profile tells these two directories apart, and a process cannot shed its own. */
+bool native_confines(const char *run, pid_t pid)
+{
+	return reading_check(pid, run) > 0 && reading_check(pid, path_join(run, FARM_TMP)) == 0;
+}
+
+static const char *respell(const char *path, const struct stat *status)
+{
+	struct attrlist wanted = {ATTR_BIT_MAP_COUNT, .commonattr = ATTR_CMN_FULLPATH};
+	struct {
+		uint32_t length;
+		attrreference_t reference;
+		char bytes[PATH_MAX + 1];
+	} answer = {0};
+	const char *own;
+
+	if (getattrlist(path, &wanted, &answer, sizeof(answer) - 1, FSOPT_NOFOLLOW) < 0)
+		return NULL;
+	own = (const char *)&answer.reference + answer.reference.attr_dataoffset;
+	if (*own != '/' || text_equal(own, path))
+		return NULL;
+	/* For a file with several names, the kernel may give any. */
+	if (!S_ISDIR(status->st_mode) && status->st_nlink > 1 && strcasecmp(own, path) != 0)
+		return NULL;
+	return text_copy(own, strlen(own));
+}
+
+/* The profile opens sockets by place, so they need not be found. */
+static int sockets_list(const struct host *host, struct strings *paths)
+{
+	(void)host;
+	*paths = (struct strings){0};
+	return 0;
+}
+
+/* No mount shows a directory a second time. */
+static struct mount_table mounts_list(const struct host *host)
+{
+	(void)host;
+	return (struct mount_table){0};
+}
+
+int platform_survey(struct host *host, struct error *error)
+{
+	char path[PROC_PIDPATHINFO_MAXSIZE];
+	size_t size = sizeof(host->memory_bytes);
+
+	host->system = SYSTEM_DARWIN;
+	host->respell = respell;
+	host->sockets = sockets_list;
+	host->mounts = mounts_list;
+	if (proc_pidpath(getpid(), path, sizeof(path)) <= 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot learn this program's path");
+	host->launcher = text_copy(path, strlen(path));
+	if (sysctlbyname("hw.memsize", &host->memory_bytes, &size, NULL, 0) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot learn the size of memory");
+	return 0;
+}
+
+int platform_look(const char *path, struct stat *status)
+{
+	return lstat(path, status);
+}
+
+int platform_make_fifo(int directory, const char *name)
+{
+	return mkfifoat(directory, name, 0600);
+}
+
+int platform_reach(const struct running *running, int fd, int flags)
+{
+	struct vnode_fdinfowithpath info;
+
+	if (proc_pidfdinfo(running->launcher, fd, PROC_PIDFDVNODEPATHINFO, &info, sizeof(info)) <=
+	    0)
+		return -1;
+	return open(info.pvip.vip_path, flags | O_NOFOLLOW_ANY | O_CLOEXEC);
+}

@@ -1,0 +1,204 @@
+/*
+ * Seatbelt takes the last rule that matches, so paths go from the outside in. A rule for one
+ * operation, such as file-write-unlink, beats every rule for its family, wherever it stands.
+ */
+#include "platform/darwin/seatbelt.h"
+
+#include "base/path.h"
+
+enum right {
+	MAY_READ = 1,
+	MAY_WRITE = 2,
+	MAY_CONNECT = 4,
+};
+
+static const struct {
+	enum right right;
+	const char *operations;
+} families[] = {
+	{MAY_READ, " file-read* process-exec"},
+	/* A hard link would give a guarded file a name that is not guarded. */
+	{MAY_WRITE, " file-write* file-link"},
+	{MAY_CONNECT, " network-bind network-inbound network-outbound"},
+};
+
+struct region {
+	const char *path;
+	unsigned rights;
+	bool is_directory;
+};
+
+struct compiler {
+	const struct farm *farm;
+	struct seatbelt *seatbelt;
+	LIST(struct region) regions;
+	/* Links and directories on the way to what is shown, and those that may not be renamed. */
+	struct strings passed, pinned;
+};
+
+static const char *parameter(struct seatbelt *seatbelt, const char *path)
+{
+	const char *name = text_format("P%zu", seatbelt->parameters.count);
+
+	strings_add(&seatbelt->parameters, text_format("%s=%s", name, path));
+	return text_format("(param \"%s\")", name);
+}
+
+static void region_put(struct compiler *compiler, struct region region)
+{
+	const char *path = parameter(compiler->seatbelt, region.path);
+	struct buffer allowed = {0}, denied = {0}, *profile = &compiler->seatbelt->profile;
+
+	TABLE_EACH (family, families)
+		buffer_format(region.rights & family->right ? &allowed : &denied, "%s",
+			      family->operations);
+	if (allowed.length)
+		buffer_format(profile, "(allow%s (subpath %s))\n", allowed.bytes, path);
+	if (denied.length)
+		buffer_format(profile, "(deny%s (subpath %s))\n", denied.bytes, path);
+	*LIST_ADD(&compiler->regions) = region;
+}
+
+static void own_directory_put(struct compiler *compiler, const char *path)
+{
+	region_put(compiler, (struct region){path, MAY_READ | MAY_WRITE | MAY_CONNECT, true});
+}
+
+/*
+ * A socket's server acts outside the sandbox. So the host's are open only where the policy or the
+ * daemon names them, or where the sandbox writes and has the network anyway.
+ */
+static unsigned host_rights(const struct plan *plan, const struct rule *rule)
+{
+	bool writes = rule->access == ACCESS_READ_WRITE;
+	bool connects = (rule->rank >= RANK_POLICY && rule->access != ACCESS_COPY_ON_WRITE) ||
+			(writes && !plan->offline);
+
+	if (!rule_shows(rule))
+		return 0;
+	return MAY_READ | (writes ? MAY_WRITE : 0) | (connects ? MAY_CONNECT : 0);
+}
+
+static void host_put(struct compiler *compiler)
+{
+	const struct plan *plan = compiler->farm->plan;
+
+	LIST_EACH (rule, &plan->rules) {
+		if (rule->access == ACCESS_LINK && !rule->pin)
+			strings_add(&compiler->passed, rule->path);
+		else if (!rule->pin || rule->access == ACCESS_LINK)
+			region_put(compiler,
+				   (struct region){rule->path,
+						   rule->pin ? MAY_READ : host_rights(plan, rule),
+						   rule->facts.kind == FILE_DIRECTORY});
+		if (rule->access == ACCESS_DEVICES)
+			seatbelt_put_devices(&compiler->seatbelt->profile);
+	}
+	LIST_EACH (rule, &plan->rules)
+		if (rule->source)
+			own_directory_put(compiler, rule->source);
+}
+
+static bool is_in_farm(const struct rule *rule)
+{
+	while (rule && rule->access != ACCESS_COPY_ON_WRITE)
+		rule = rule->outer;
+	return rule;
+}
+
+/* A farm is guarded as the host is, by path: a rule may be newer than the clones. */
+static void layers_put(struct compiler *compiler)
+{
+	const struct farm *farm = compiler->farm;
+
+	region_put(compiler, (struct region){farm->root, MAY_READ, true});
+	LIST_EACH (rule, &farm->plan->rules) {
+		struct region region = {path_join(farm->root, rule->path + 1),
+					rule->access == ACCESS_HIDDEN ? 0 : MAY_READ,
+					rule->facts.kind == FILE_DIRECTORY};
+
+		if (rule->access == ACCESS_COPY_ON_WRITE || rule->access == ACCESS_FRESH)
+			region.rights = MAY_READ | MAY_WRITE | MAY_CONNECT;
+		if (is_in_farm(rule))
+			region_put(compiler, region);
+	}
+}
+
+static void forbidden_put(struct compiler *compiler)
+{
+	LIST_EACH (path, &compiler->farm->plan->forbidden)
+		region_put(compiler, (struct region){*path, MAY_READ});
+}
+
+/* Rules go by name, so a guarded path would leave its rule behind if a parent were renamed. */
+static void pins_gather(struct compiler *compiler, const struct region *writable)
+{
+	if (writable->is_directory)
+		strings_add(&compiler->pinned, writable->path);
+	LIST_EACH (region, &compiler->regions) {
+		if (region->rights & MAY_WRITE)
+			continue;
+		for (const char *above = region->path;
+		     path_below(above, writable->path) && !text_equal(above, writable->path);)
+			strings_add(&compiler->pinned, above = path_parent(above));
+	}
+}
+
+static void parents_add(struct strings *paths, const char *path)
+{
+	while (!text_equal(path, "/"))
+		strings_add(paths, path = path_parent(path));
+}
+
+static void literals_put(struct seatbelt *seatbelt, const char *rule, struct strings *paths)
+{
+	/* With no filter, the rule would hold everywhere. */
+	if (!paths->count)
+		return;
+	strings_sort(paths);
+	buffer_format(&seatbelt->profile, "(%s", rule);
+	LIST_EACH (path, paths)
+		if (path == paths->items || !text_equal(*path, path[-1]))
+			buffer_format(&seatbelt->profile, "\n\t(literal %s)",
+				      parameter(seatbelt, *path));
+	buffer_format(&seatbelt->profile, ")\n");
+}
+
+static void ways_put(struct compiler *compiler)
+{
+	const char *launcher = compiler->farm->plan->host->launcher;
+
+	buffer_format(&compiler->seatbelt->profile,
+		      "; dyld lists the root, and the launcher starts the command.\n"
+		      "(allow file-read* (literal \"/\"))\n"
+		      "(allow file-read* process-exec (literal %s))\n",
+		      parameter(compiler->seatbelt, launcher));
+	for (size_t at = 0, links = compiler->passed.count; at < links; at++)
+		parents_add(&compiler->passed, compiler->passed.items[at]);
+	parents_add(&compiler->passed, launcher);
+	LIST_EACH (region, &compiler->regions) {
+		if (region->rights & MAY_READ)
+			parents_add(&compiler->passed, region->path);
+		if (region->rights & MAY_WRITE)
+			pins_gather(compiler, region);
+	}
+	literals_put(compiler->seatbelt, "allow file-read-metadata", &compiler->passed);
+	literals_put(compiler->seatbelt, "deny file-write-unlink", &compiler->pinned);
+}
+
+void seatbelt_compile(struct seatbelt *seatbelt, const struct farm *farm)
+{
+	struct compiler compiler = {farm, seatbelt};
+
+	*seatbelt = (struct seatbelt){0};
+	buffer_format(&seatbelt->profile, "(version 1)\n(deny default)\n");
+	host_put(&compiler);
+	forbidden_put(&compiler);
+	if (farm->root)
+		layers_put(&compiler);
+	if (farm->throwaway.count)
+		own_directory_put(&compiler, farm->home);
+	own_directory_put(&compiler, farm->tmp);
+	ways_put(&compiler);
+	seatbelt_put_services(&seatbelt->profile, farm->plan->offline);
+}

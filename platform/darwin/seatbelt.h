@@ -1,0 +1,19 @@
+/* A plan as a profile for sandbox-exec. No path is part of its text: each is a parameter. */
+#pragma once
+
+#include "platform/darwin/farm.h"
+
+/* A parameter that is left to each command: its terminal's device. */
+#define SEATBELT_TERMINAL "TERMINAL"
+
+struct seatbelt {
+	struct buffer profile;
+	/* NAME=VALUE. */
+	struct strings parameters;
+};
+
+void seatbelt_compile(struct seatbelt *seatbelt, const struct farm *farm);
+
+/* The parts that do not depend on the plan's paths. */
+void seatbelt_put_services(struct buffer *profile, bool offline);
+void seatbelt_put_devices(struct buffer *profile);

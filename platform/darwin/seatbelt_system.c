@@ -1,0 +1,95 @@
+/*
+ * What a command gets of macOS beside files. Left out on purpose, because each acts for its caller
+ * outside the sandbox: Launch Services, Apple events, launchd's jobs, the preferences daemon, the
+ * pasteboard, the window server and the keychain's daemons. So is the directory helper, without
+ * which confstr() gives TMPDIR in place of the owner's own temporary directory.
+ */
+#include "platform/darwin/seatbelt.h"
+
+static const struct service {
+	const char *name, *reason;
+	bool for_network;
+} services[] = {
+	{"system.opendirectoryd.libinfo", "getpwuid() and getgrgid()"},
+	{"system.opendirectoryd.membership", "the user's groups"},
+	{"system.notification_center", "libc learns of a new time zone or resolver through it"},
+	{"system.logger", "syslog()"},
+	{"logd", "os_log(), which the system's libraries call as they start"},
+	{"PowerManagement.control", "the CLIs keep the Mac awake while they work"},
+	{"dnssd.service", "names, for Network.framework", true},
+	{"SystemConfiguration.DNSConfiguration", "the name servers, for c-ares and Go", true},
+	{"SystemConfiguration.configd", "the proxy settings; Rust's reqwest aborts without", true},
+	{"trustd", "verifies TLS certificates, for root", true},
+	{"trustd.agent", "verifies TLS certificates, for Go and curl", true},
+	{"SecurityServer", "Secure Transport's handshake; the keychains' files stay hidden", true},
+};
+
+static const char processes[] =
+	"(allow process-fork file-map-executable)\n"
+	"(allow signal (target same-sandbox))\n"
+	"; The default does not deny this, and it would show other processes' variables.\n"
+	"(deny process-info*)\n"
+	"(allow process-info* (target same-sandbox))\n"
+	"; Nor these two, which change a file through a descriptor that is only for reading.\n"
+	"(deny system-fcntl (fcntl-command 80 110))\n"
+	"; Python's multiprocessing, and the notification center's counters.\n"
+	"(allow ipc-posix-sem)\n"
+	"(allow ipc-posix-shm (ipc-posix-name-prefix \"/psm_\"))\n"
+	"(allow ipc-posix-shm-read* (ipc-posix-name \"apple.shm.notification_center\"))\n"
+	"(allow iokit-open (iokit-registry-entry-class \"RootDomainUserClient\"))\n"
+	"; Java and V8 ask about the processor by writing.\n"
+	"(allow sysctl-write (sysctl-name \"kern.grade_cputype\") (sysctl-name \"kern.tcsm_enable\"))\n";
+
+/* Not all of "kern.", where other processes' arguments and variables are. */
+static const char sysctl_prefixes[] =
+	"hw. machdep.cpu. machdep.ptrauth_enabled sysctl.proc_ vm.loadavg net.routetable. "
+	"kern.argmax kern.bootargs kern.boottime kern.hostname kern.hv_vmm_present kern.max "
+	"kern.ngroups kern.os kern.proc.pid. kern.proc.pgrp. kern.secure_kernel kern.tcsm_ "
+	"kern.usrstack kern.version kern.willshutdown security.mac.lockdown_mode_state";
+
+static const char network[] =
+	"(allow network-outbound (remote ip \"*:*\"))\n"
+	"(allow network-bind network-inbound (local ip \"*:*\"))\n"
+	"; getaddrinfo(), and the lists of routes and interfaces.\n"
+	"(allow network-outbound (literal \"/private/var/run/mDNSResponder\"))\n"
+	"(allow system-socket (socket-domain AF_ROUTE))\n"
+	"(allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))\n";
+
+static const char devices[] =
+	"(allow file-read-metadata (subpath \"/dev\"))\n"
+	"(allow file-read* (literal \"/dev\") (literal \"/dev/autofs_nowait\"))\n"
+	"(allow file-read* file-write* file-ioctl\n"
+	"\t(literal \"/dev/null\") (literal \"/dev/zero\") (literal \"/dev/random\")\n"
+	"\t(literal \"/dev/urandom\") (literal \"/dev/dtracehelper\") (subpath \"/dev/fd\")\n"
+	"\t(literal \"/dev/tty\") (literal \"/dev/ptmx\") (literal (param \"" SEATBELT_TERMINAL
+	"\")))\n"
+	"; Of the other terminals, only those that the sandbox has made.\n"
+	"(allow pseudo-tty)\n"
+	"(allow file-read* file-write*\n"
+	"\t(require-all (regex #\"^/dev/ttys[0-9]+$\") (extension \"com.apple.sandbox.pty\")))\n"
+	"(allow file-ioctl (regex #\"^/dev/ttys[0-9]+$\"))\n"
+	"; TIOCSTI types into the caller's shell. macOS 14 knows it only by number.\n"
+	"(deny file-ioctl (ioctl-command 2147578994))\n";
+
+void seatbelt_put_services(struct buffer *profile, bool offline)
+{
+	struct strings prefixes = text_split(sysctl_prefixes, ' ');
+
+	buffer_format(profile, "%s(allow sysctl-read", processes);
+	LIST_EACH (prefix, &prefixes)
+		buffer_format(profile, "\n\t(sysctl-name-prefix \"%s\")", *prefix);
+	buffer_format(profile, ")\n(allow system-socket (socket-domain AF_UNIX))\n");
+	TABLE_EACH (service, services)
+		if (!offline || !service->for_network)
+			buffer_format(profile,
+				      "(allow mach-lookup (global-name \"com.apple.%s\")) ; %s\n",
+				      service->name, service->reason);
+	/* The loopback is the host's, with its proxies, so being offline closes that too. */
+	if (!offline)
+		buffer_format(profile, "%s", network);
+}
+
+void seatbelt_put_devices(struct buffer *profile)
+{
+	buffer_format(profile, "%s", devices);
+}
