@@ -1,0 +1,91 @@
+"""An evaluator for the part of Seatbelt's profile language that the launcher writes.
+
+It models what others have published of the kernel: the last matching rule of an operation wins;
+failing one, that of its family (file-write* for file-write-unlink); failing that, the default.
+Anything that it does not know is an error.
+"""
+
+import re
+
+TOKEN = re.compile(r'\s+|;[^\n]*|([()]|#?"[^"]*"|[^\s()";]+)')
+OPERATIONS = set(
+    """default file-read* file-read-metadata file-write* file-write-unlink file-link file-ioctl
+    file-map-executable process-exec process-fork process-info* signal system-fcntl system-socket
+    ipc-posix-sem ipc-posix-shm ipc-posix-shm-read* iokit-open sysctl-read sysctl-write mach-lookup
+    network-bind network-inbound network-outbound pseudo-tty""".split()
+)
+EQUALITIES = """target global-name sysctl-name ipc-posix-name iokit-registry-entry-class extension
+    socket-domain socket-protocol ioctl-command fcntl-command""".split()
+# "(deny default)" leaves these allowed.
+BEYOND_DEFAULT = ("process-info", "system-fcntl", "file-link", "file-map-executable")
+
+
+def parse(text):
+    stack = [[]]
+    for token in filter(None, TOKEN.findall(text)):
+        if token == "(":
+            stack.append([])
+        elif token == ")":
+            stack[-2].append(stack.pop())
+        else:
+            stack[-1].append(token)
+    (forms,) = stack
+    return forms
+
+
+class Profile:
+    def __init__(self, plan, terminal="/dev/tty"):
+        self.parameters = dict(word.split("=", 1) for word in plan["parameters"][1::2])
+        self.parameters["TERMINAL"] = terminal
+        version, *forms = parse(plan["profile"])
+        assert version == ["version", "1"]
+        self.rules = {}
+        for action, *rest in forms:
+            assert action in ("allow", "deny")
+            filters = [self.filter(word) for word in rest if isinstance(word, list)]
+            for operation in (word for word in rest if isinstance(word, str)):
+                assert operation in OPERATIONS
+                self.rules.setdefault(operation, []).insert(0, (action == "allow", filters))
+
+    def text(self, value):
+        if isinstance(value, list):
+            assert value[0] == "param"
+            return self.parameters[self.text(value[1])]
+        return value.removeprefix("#").strip('"')
+
+    def filter(self, form):
+        """Gives a function of the facts about an operation."""
+        kind, *arguments = form
+        if kind == "require-all":
+            parts = [self.filter(part) for part in arguments]
+            return lambda facts: all(part(facts) for part in parts)
+        values = [self.text(value) for value in arguments]
+        first = values[0]
+        if kind == "literal":
+            return lambda facts: facts.get("path") == first
+        if kind == "subpath":
+            top = first.rstrip("/") + "/"
+            return lambda facts: "path" in facts and (facts["path"] + "/").startswith(top)
+        if kind == "regex":
+            return lambda facts: re.search(first, facts.get("path", ""))
+        if kind in ("remote", "local"):
+            assert values == ["ip", "*:*"]
+            return lambda facts: kind in facts
+        if kind.removesuffix("-prefix") in EQUALITIES and kind.endswith("-prefix"):
+            return lambda facts: facts.get(kind.removesuffix("-prefix"), "").startswith(first)
+        assert kind in EQUALITIES
+        return lambda facts: facts.get(kind) in values
+
+    def allows(self, operation, path=None, **facts):
+        facts = {name.replace("_", "-"): str(value) for name, value in facts.items()}
+        if path is not None:
+            facts["path"] = str(path)
+        families = [
+            name for name in OPERATIONS if name[-1] == "*" and operation.startswith(name[:-1])
+        ]
+        default = [] if operation.startswith(BEYOND_DEFAULT) else ["default"]
+        for name in [operation, *families, *default]:
+            for allowed, filters in self.rules.get(name, ()):
+                if not filters or any(matches(facts) for matches in filters):
+                    return allowed
+        return True

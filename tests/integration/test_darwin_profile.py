@@ -1,0 +1,220 @@
+"""What the Seatbelt profile allows, by the evaluator in seatbelt.py. This runs on any system."""
+
+import json
+import os
+import random
+import socket
+
+import pytest
+from box import DISK, ONCALL, REVIEW, SCRATCH, refused
+from seatbelt import Profile
+
+pytestmark = pytest.mark.macos
+
+NAMES = ["a", "b", "a b", 'q")(allow default', "c\\", "=.*", "汉\n"]
+SECRETS = [
+    ".ssh/id",
+    ".aws/credentials",
+    ".netrc",
+    ".config/gh/hosts.yml",
+    ".botmux/bots.json",
+    ".botmux/bots/other/send-cred.json",
+    ".botmux/data/master.key",
+    "Library/Keychains/login.keychain-db",
+    "Library/Application Support/lark-cli/master.key.file",
+]
+OTHERS = [".zshrc", ".config/tool/x", ".claude/x", ".cache/x", ".cargo/bin/x", ".botmux/bin/x"]
+
+
+def ask(box, command, policy, *more, **settings):
+    given = ["--policy", json.dumps(policy, default=str), "--platform", "darwin"]
+    return box.json(command, *given, "--session", "one", *more, **settings)
+
+
+class View:
+    """A plan's profile and farm."""
+
+    def __init__(self, box, policy, **settings):
+        self.plan = ask(box, "plan", policy, **settings)
+        self.profile = Profile(self.plan)
+        words = self.plan["farm"]
+        self.directory = words[words.index("--chdir") + 1]
+        self.home, self.tmp = (words[words.index(name) + 1] for name in ("HOME", "TMPDIR"))
+        self.root = self.directory.removesuffix(str(box.project))
+
+    def verdict(self, path):
+        reads, writes = (self.profile.allows(f"file-{do}-data", path) for do in ("read", "write"))
+        assert writes == self.profile.allows("file-link", path) or path == "/"
+        if not reads:
+            assert not writes
+            return "hidden"
+        if writes:
+            return "read-write"
+        copied = self.root and self.profile.allows("file-write-data", f"{self.root}{path}")
+        return "copy-on-write" if copied else "read-only"
+
+
+def random_path(chance, box):
+    top = chance.choice([box.project, box.home / "src", box.home / "data", box.directory / "out"])
+    return top.joinpath(*chance.choices(NAMES, k=chance.randint(1, 3)))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_profile_agrees_with_explain(user_box, seed):
+    box, chance = user_box, random.Random(seed)
+    files = [box.write(random_path(chance, box) / "file", "x") for _ in range(12)]
+    files += [box.write(path, "x") for path in SECRETS + OTHERS]
+    box.git_init()
+    places = [*files, *(file.parent for file in files[:12]), box.home / ".ssh", box.home / "data"]
+    places += [random_path(chance, box) for _ in range(6)]
+    places += [box.link(f"link{n}", chance.choice(files[:12]).parent) for n in range(3)]
+    paths = {kind: chance.sample(places, 4) for kind in ("deny", "readOnly", "readWrite")}
+    policy = {**[ONCALL, SCRATCH, REVIEW, DISK][seed % 4], "sandboxPaths": paths}
+    policy.update(name="bot", cliId=chance.choice(["claude-code", "codex", "gemini"]))
+
+    subjects = {*places, *(place / "new" for place in places), *(place.parent for place in places)}
+    subjects |= {box.project / ".git" / name for name in ("config", "hooks/new", "HEAD")}
+    subjects |= {box.session_dir(name) / "outbox/x" for name in ("one", "two")}
+    subjects = sorted({os.path.realpath(path) for path in [*subjects, "/usr/bin/env", "/tmp/x"]})
+    view, answers = View(box, policy), ask(box, "explain", policy, *subjects)["subjects"]
+    explained = {answer["subject"]: answer["verdict"] for answer in answers}
+    assert {path: view.verdict(path) for path in subjects} == explained
+    assert len(set(explained.values())) >= 3
+
+    for path, verdict in explained.items():
+        parents = [os.path.dirname(path)]
+        while parents[-1] != "/":
+            parents.append(os.path.dirname(parents[-1]))
+        if verdict != "hidden" and os.path.exists(path):
+            assert all(view.profile.allows("file-read-metadata", above) for above in parents)
+        if verdict in ("hidden", "read-only") and "/.cache" not in path:
+            for root in {"", view.root}:
+                for above in [path, *parents]:
+                    assert not view.profile.allows("file-write-unlink", root + above)
+
+
+def test_no_path_is_part_of_the_text(user_box):
+    odd = user_box.mkdir('data/x")) (allow default) ;')
+    view = View(user_box, {**ONCALL, "sandboxReadonlyPaths": [odd]})
+    assert view.verdict(odd) == "read-only"
+    assert "allow default" not in view.plan["profile"]
+    assert str(user_box.home) not in view.plan["profile"]
+
+
+@pytest.mark.parametrize("policy", [ONCALL, REVIEW])
+def test_the_parents_of_a_guarded_path_cannot_be_renamed(user_box, policy):
+    secret = user_box.write(user_box.project / "a/b/secret", "x")
+    user_box.git_init()
+    view = View(user_box, {**policy, "sandboxHidePaths": [secret]})
+
+    def movable(name):
+        return view.profile.allows("file-write-unlink", f"{view.directory}{name}")
+
+    assert not any(map(movable, ["", "/a", "/a/b", "/a/b/secret"]))
+    assert movable("/.git") == movable("/.git/hooks") == (policy is REVIEW)
+    assert all(map(movable, ["/other", "/a/other", "/a/b/other", "/.git/index"]))
+
+
+@pytest.mark.parametrize("policy", [ONCALL, REVIEW])
+def test_what_does_not_exist_yet_is_guarded(user_box, policy):
+    user_box.git_init()
+    view = View(user_box, {**policy, "sandboxHidePaths": [user_box.project / "later"]})
+
+    def creatable(name):
+        return view.profile.allows("file-write-create", f"{view.directory}/{name}")
+
+    assert creatable("new") and creatable(".git/new")
+    assert not creatable("later")
+    assert creatable(".git/commondir") == (policy is REVIEW)
+
+
+def test_scratch_writes_only_to_the_farm_and_the_outbox(user_box):
+    box = user_box
+    box.write(".botmux/bots.json", "[]")
+    view = View(box, SCRATCH)
+    sealed = [box.project, box.home, "/private/tmp", "/usr/local", box.session_dir("one")]
+    sealed += [os.path.dirname(view.root), os.path.dirname(view.tmp)]
+    opened = [view.directory, view.home, view.tmp, box.session_dir("one") / "outbox"]
+    writable = [
+        top for top in sealed + opened if view.profile.allows("file-write-data", f"{top}/x")
+    ]
+    assert writable == opened
+    assert view.verdict(box.home / ".botmux/bots.json.bak-later") == "hidden"
+
+
+@pytest.mark.parametrize("policy", [ONCALL, SCRATCH, DISK])
+def test_a_launch_is_known_by_its_two_directories(user_box, policy):
+    view = View(user_box, policy)
+    run = os.path.dirname(view.tmp)
+    assert view.profile.allows("file-read-data", view.tmp)
+    assert not view.profile.allows("file-write-unlink", view.tmp)
+    assert not view.profile.allows("file-read-data", run)
+    assert not view.profile.allows("network-outbound", f"{run}/door")
+    assert not view.profile.allows("file-read-data", f"{os.path.dirname(run)}/other/tmp")
+
+
+@pytest.mark.parametrize("online", [True, False])
+def test_the_network_and_its_services(user_box, online):
+    allows = View(user_box, {**ONCALL, "sandboxNetwork": online}).profile.allows
+    assert allows("network-outbound", remote="127.0.0.1:7890") == online
+    assert allows("network-bind", local="*:3000") == online
+    assert allows("network-outbound", "/private/var/run/mDNSResponder") == online
+    assert allows("network-outbound", user_box.project / "socket") == online
+    assert allows("mach-lookup", global_name="com.apple.trustd.agent") == online
+    assert allows("mach-lookup", global_name="com.apple.system.opendirectoryd.libinfo")
+
+
+@pytest.mark.parametrize("policy", [ONCALL, SCRATCH])
+def test_only_sockets_that_were_named_are_open(user_box, policy):
+    named, gateway = user_box.mkdir("named"), user_box.mkdir(user_box.directory / "mcp")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(gateway / "g.sock"))
+        env = {"BOTMUX_MCP_GATEWAY_SOCKET": gateway / "g.sock"}
+        view = View(user_box, {**policy, "sandboxReadonlyPaths": [named]}, env=env)
+    closed = ["/private/var/run/docker.sock", "/usr/x", user_box.home / ".docker/run/docker.sock"]
+    opened = [named / "x", gateway / "g.sock", f"{view.tmp}/x"]
+    assert [at for at in closed + opened if view.profile.allows("network-outbound", at)] == opened
+    assert "BOTMUX_MCP_GATEWAY_SOCKET" not in view.plan["variablesSet"]
+
+
+@pytest.mark.parametrize("policy", [ONCALL, SCRATCH])
+def test_nothing_reaches_other_processes(user_box, policy):
+    allows = Profile(ask(user_box, "plan", policy), terminal="/dev/ttys003").allows
+    for operation in ("signal", "process-info-pidinfo"):
+        assert allows(operation, target="same-sandbox") and not allows(operation, target="others")
+    assert not any(map(allows, ["lsopen", "appleevent-send", "job-creation", "file-mount"]))
+    for service in ("coreservices.launchservicesd", "cfprefsd.agent", "pasteboard.1", "secd"):
+        assert not allows("mach-lookup", global_name=f"com.apple.{service}")
+    assert allows("sysctl-read", sysctl_name="hw.ncpu")
+    assert not allows("sysctl-read", sysctl_name="kern.procargs2")
+    assert allows("file-read-data", "/dev/ttys003") and not allows("file-read-data", "/dev/ttys004")
+    assert not allows("file-read-data", "/dev/rdisk0")
+    assert allows("file-ioctl", "/dev/ttys003", ioctl_command=0x40087468)
+    assert not allows("file-ioctl", "/dev/ttys003", ioctl_command=0x80017472)
+
+
+ZONES = {"version": 1, "public": {"mode": "allow"}, "private": {"mode": "block"}}
+
+
+@pytest.mark.parametrize(
+    "fields, name",
+    [
+        ({"sandboxNetworkPolicy": ZONES}, "sandboxNetworkPolicy"),
+        ({"sandboxLimits": {"memoryMb": 256}}, "sandboxLimits.memoryMb"),
+        ({"sandboxLimits": {"processes": 64}}, "sandboxLimits.processes"),
+        ({"sandboxLimits": {"cpuPercent": 50}}, "sandboxLimits.cpuPercent"),
+        ({"sandboxLimits": {"tmpSizeMb": 64}}, "sandboxLimits.tmpSizeMb"),
+        ({"scratchTmpfsSizeMb": 64}, "scratchTmpfsSizeMb"),
+        ({"workingDir": "~/"}, "holds the home"),
+    ],
+)
+def test_what_macos_cannot_do_is_refused_by_name(user_box, fields, name):
+    policy = json.dumps({**SCRATCH, **fields})
+    refused(user_box.launcher("plan", "--platform", "darwin", "--policy", policy), "macOS", name)
+
+
+def test_plan_prints_the_farm_and_the_profile_and_makes_nothing(user_box):
+    before = sorted(user_box.home.rglob("*"))
+    result = user_box.launcher("plan", "--platform", "darwin", "--mode", "scratch")
+    assert "(deny default)" in result.stdout and "--clone" in result.stdout
+    assert sorted(user_box.home.rglob("*")) == before
