@@ -1,0 +1,84 @@
+#!/bin/sh
+# Builds the program for macOS on both of its processors with zig, runs the static analyzer on the
+# macOS back end, and checks the workflows. It needs micromamba for zig and actionlint.
+set -eu
+
+top=$(cd "$(dirname "$0")/.." && pwd)
+cd "$top"
+zig=0.15.2
+actionlint=1.7.12
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/botmux-launch/zig-$zig-actionlint-$actionlint
+
+if [ ! -x "$tools/bin/zig" ] || [ ! -x "$tools/bin/actionlint" ]; then
+	if ! command -v micromamba >/dev/null; then
+		echo "cross.sh: macOS is not checked: micromamba is missing, which installs zig" >&2
+		[ -z "${CI:-}" ]
+		exit
+	fi
+	micromamba create -q -y -p "$tools" -c conda-forge "zig=$zig" "actionlint=$actionlint" >&2
+fi
+export ZIG_GLOBAL_CACHE_DIR="$tools/cache" ZIG_LOCAL_CACHE_DIR="$tools/cache"
+
+# There is no yajl for macOS here. Its headers and the names that it exports stand in for it, as
+# they do in Apple's own SDK, so that every other symbol must come from libSystem.
+yajl_stand_in() {
+	mkdir -p "$1/include" "$1/lib"
+	ln -sfn "$(pkg-config --variable=prefix yajl)/include/yajl" "$1/include/yajl"
+	names=$(nm -D --defined-only --format=just-symbols "$(cc -print-file-name=libyajl.so)" |
+		sed -n 's/^yajl_.*/_&/p' | paste -s -d,)
+	cat >"$1/lib/libyajl.tbd" <<-END
+		--- !tapi-tbd
+		tbd-version: 4
+		targets: [ x86_64-macos, arm64-macos ]
+		install-name: '/usr/local/lib/libyajl.2.dylib'
+		exports:
+		  - targets: [ x86_64-macos, arm64-macos ]
+		    symbols: [ $names ]
+		...
+	END
+}
+
+# meson's own build, so that its list of sources and its warnings are the ones that a Mac gets.
+build_for() {
+	directory=$top/build-macos/$1
+	if [ ! -e "$directory/build.ninja" ]; then
+		yajl_stand_in "$directory/yajl"
+		cat >"$directory/cc" <<-END
+			#!/bin/sh
+			# meson knows Apple's linker by this answer, and zig's takes the same options.
+			case " \$* " in
+			*" -Wl,--version "*) echo "ld: unknown option: --version (use -v to see invocation)" >&2; exit 1 ;;
+			*" -Wl,-v "*) echo "@(#)PROGRAM:ld PROJECT:ld64-1" >&2; exit 0 ;;
+			esac
+			exec "$tools/bin/zig" cc -target $1-macos.13.0 -isystem "$directory/yajl/include" \\
+			  -L "$directory/yajl/lib" -Wno-unused-command-line-argument "\$@"
+		END
+		chmod +x "$directory/cc"
+		cat >"$directory/machine.ini" <<-END
+			[binaries]
+			c = '$directory/cc'
+			ar = ['$tools/bin/zig', 'ar']
+			[host_machine]
+			system = 'darwin'
+			cpu_family = '$1'
+			cpu = '$1'
+			endian = 'little'
+		END
+		meson setup --cross-file "$directory/machine.ini" -Dtests=disabled -Db_lundef=false \
+			-Db_asneeded=false "$directory" "$top"
+	fi
+	ninja --quiet -k 0 -C "$directory" botmux-launch
+}
+
+for processor in aarch64 x86_64; do
+	log=$(build_for $processor 2>&1) || {
+		echo "$log" >&2
+		exit 1
+	}
+done
+
+headers=$tools/lib/zig/libc/include
+printf '%s\n' platform/darwin/*.c base/tree.c |
+	xargs -P 2 -I {} clang-tidy --quiet {} -- -target arm64-apple-macos13 -std=gnu11 \
+		-D_DARWIN_C_SOURCE -I. -isystem "$headers/any-macos-any" -w
+"$tools/bin/actionlint" .github/workflows/*.yml
