@@ -166,20 +166,23 @@ int command_doctor(const struct options *options, const struct host *host, struc
 	TABLE_EACH (trial, trials) {
 		struct error failure = {0};
 		bool works = trial_run(&bench, trial, &failure) == 0;
+		/* macOS has no network policy to repair. */
+		bool needed = trial->is_mode && !(host->system == SYSTEM_DARWIN &&
+						  strstr(trial->fields, "sandboxNetworkPolicy"));
 
-		healthy &= works || !trial->is_mode;
+		healthy &= works || !needed;
 		json_begin_object(&writer, NULL);
 		json_put_string(&writer, "name", trial->name);
 		json_put_boolean(&writer, "ok", works);
-		json_put_boolean(&writer, "optional", !trial->is_mode);
+		json_put_boolean(&writer, "optional", !needed);
 		json_put_string(&writer, "code", works ? NULL : error_code_name(failure.code));
 		json_put_string(&writer, "message", works ? NULL : failure.message);
 		json_end_object(&writer);
 		if (!options->json)
 			printf("%-16s %s%s\n", trial->name,
-			       works		? "ok"
-			       : trial->is_mode ? "FAILS: "
-						: "not available: ",
+			       works	? "ok"
+			       : needed ? "FAILS: "
+					: "not available: ",
 			       works ? "" : text_printable(failure.message));
 		fflush(stdout);
 	}
