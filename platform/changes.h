@@ -76,10 +76,14 @@ bool changes_lost(const struct changes *changes, const char *path);
 
 /* Opens the directory that holds the path as the sandbox sees it, for writing in. */
 int changes_open_parent(struct changes *changes, const char *path, struct error *error);
+/* Tells a running sandbox that the host has new names in the directory that holds the path. */
+void changes_refresh(struct changes *changes, const char *path);
 /* Makes a borrowed directory the sandbox's own, with the same content. */
 int changes_detach(struct changes *changes, const char *path, struct error *error);
+/* Readies a stopped sandbox's file to stay, while others are dropped. */
+int changes_keep(struct changes *changes, const char *path, struct error *error);
 /*
- * Makes a stopped sandbox follow the host again at the path and below it. Neither of the two
- * functions above may be called afterwards.
+ * Makes a stopped sandbox follow the host again at the path and below it. Nothing but further
+ * drops may follow.
  */
 int changes_drop(struct changes *changes, const char *path, struct error *error);

@@ -96,6 +96,11 @@ static int discard(struct review *review, const struct options *options, struct 
 	LIST_EACH (change, review)
 		if (change->restored && change_restore(review, change, error) < 0)
 			return -1;
+	LIST_EACH (change, review)
+		if (!review->session.is_running && !change->dropped &&
+		    version_is_file(&change->own) &&
+		    changes_keep(&review->changes, change->touched->path, error) < 0)
+			return -1;
 	return settle_finish(review, error);
 }
 

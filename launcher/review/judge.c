@@ -39,7 +39,7 @@ static void directories_judge(struct review *review)
 						      time_after(host->st_ctim, host->st_mtim));
 		change->removed = S_ISDIR(change->own.mode) && !is_directory &&
 				  !change->base.name &&
-				  (parent->removed || change->touched->copied);
+				  (parent->removed || (change->touched->copied && parent->stirred));
 	}
 }
 

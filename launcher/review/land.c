@@ -1,11 +1,28 @@
+#include "base/path.h"
 #include "launcher/commands.h"
 #include "launcher/review/journal.h"
+
+static int steps_take(struct review *review, const struct journal *journal, struct strings *missed,
+		      struct error *error)
+{
+	const char *last = NULL;
+
+	if (journal_apply(journal, error) < 0)
+		return -1;
+	LIST_EACH (step, journal)
+		if (review->session.is_running && step->version.mode &&
+		    !text_equal(last, path_parent(step->name))) {
+			last = path_parent(step->name);
+			changes_refresh(&review->changes, path_join(journal->project, step->name));
+		}
+	return journal_end(review, journal, missed, error);
+}
 
 static int landing_finish(struct review *review, const struct journal *journal, struct error *error)
 {
 	struct strings missed = {0};
 
-	if (journal_apply(journal, error) < 0 || journal_end(review, journal, &missed, error) < 0)
+	if (steps_take(review, journal, &missed, error) < 0)
 		return -1;
 	LIST_EACH (name, &missed)
 		notice("conflict: %s: the project was changed during the landing", *name);
@@ -93,7 +110,9 @@ static int land(struct review *review, const struct options *options, struct err
 		return text_equal(options->expect, unfinished.digest)
 			       ? landing_finish(review, &unfinished, error)
 			       : not_as_reviewed(error);
-	if ((unfinished.digest && landing_finish(review, &unfinished, error) < 0) ||
+	/* What it misses is still pending, or in conflict. */
+	if ((unfinished.digest &&
+	     steps_take(review, &unfinished, &(struct strings){0}, error) < 0) ||
 	    survey_take(review, REACH_WORK, error) < 0 || survey_check_chosen(review, error) < 0 ||
 	    judge_changes(review, options->expect ? DETAIL_ALL : DETAIL_CHOSEN, false, error) < 0 ||
 	    expected_check(review, options->expect, &digest, error) < 0 ||

@@ -48,6 +48,7 @@ void review_release(struct review *review)
 		tree_remove(review->fd, "stage");
 	file_close(&review->stage_fd);
 	changes_close(&review->changes);
+	session_release(&review->session);
 	file_close(&review->fd);
 }
 
@@ -72,7 +73,6 @@ int review_run(const struct options *options, const struct host *host, enum purp
 		 survey_choose(&review, &options->operands, error) == 0)
 		result = body(&review, options, error);
 	review_release(&review);
-	session_release(&review.session);
 	return result;
 }
 

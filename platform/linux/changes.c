@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -144,6 +146,11 @@ static int views_mount(struct changes_store *store, struct error *error)
 	return 0;
 }
 
+static const char *view_parent(const struct layer *layer, const char *path)
+{
+	return path_parent(text_format("%u/%s", layer->number, path_below(path, layer->path)));
+}
+
 int changes_open_parent(struct changes *changes, const char *path, struct error *error)
 {
 	struct changes_store *store = changes->store;
@@ -152,14 +159,67 @@ int changes_open_parent(struct changes *changes, const char *path, struct error 
 
 	if (store->stage_fd < 0 && views_mount(store, error) < 0)
 		return -1;
-	parent = file_make_directories(
-		store->stage_fd,
-		path_parent(text_format("%u/%s", layer->number, path_below(path, layer->path))),
-		0755);
+	parent = file_make_directories(store->stage_fd, view_parent(layer, path), 0755);
 	if (parent < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot open the sandbox's %s",
 				   path_parent(path));
 	return parent;
+}
+
+/*
+ * Or the host's file would appear when the sandbox deletes its own. fuse-overlayfs looks at the
+ * layers again only when it lists a directory that has lost an entry.
+ */
+void changes_refresh(struct changes *changes, const char *path)
+{
+	const struct layer *layer = layers_find(&changes->store->layers, path);
+	CLOSED_ON_RETURN int parent = -1;
+	struct strings names;
+
+	if (layer && layer->driver == LAYER_FUSE)
+		parent = file_open_exact(changes->store->stage_fd, view_parent(layer, path),
+					 O_PATH | O_DIRECTORY);
+	if (parent < 0)
+		return;
+	symlinkat(".", parent, CHANGES_DRAFT "refresh");
+	unlinkat(parent, CHANGES_DRAFT "refresh", 0);
+	file_list(parent, ".", &names);
+}
+
+/*
+ * A renamed file remembers the host's that it came from, and the kernel refuses to show both
+ * (ESTALE). An empty origin says "a copy, of whatever".
+ */
+int changes_keep(struct changes *changes, const char *path, struct error *error)
+{
+	const struct layer *layer = layers_find(&changes->store->layers, path);
+	CLOSED_ON_RETURN int parent = -1;
+
+	if (layer->driver != LAYER_KERNEL)
+		return 0;
+	parent = upper_open_parent(changes->store, layer, path);
+	if ((parent < 0 || lsetxattr(text_format("/proc/self/fd/%d/%s", parent, path_name(path)),
+				     KERNEL_ORIGIN, "", 0, XATTR_REPLACE) < 0) &&
+	    errno != ENOENT && errno != ENODATA && errno != ENOTDIR)
+		return error_errno(error, ERROR_SYSTEM, "cannot keep the sandbox's %s", path);
+	return 0;
+}
+
+/* It leaves in one step: half of an opaque directory would read as deletions by the agent. */
+static int entry_drop(const struct changes_store *store, const struct layer *layer, int parent,
+		      const char *name)
+{
+	const char *bin = text_format("%u/dropped", layer->number);
+
+	if (layer->driver == LAYER_FUSE && unlinkat(parent, text_format(".wh.%s", name), 0) < 0 &&
+	    errno != ENOENT && errno != ENAMETOOLONG)
+		return -1;
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+		return 0;
+	if (tree_remove(store->layers.directory, bin) < 0 ||
+	    renameat(parent, name, store->layers.directory, bin) < 0)
+		return -1;
+	return tree_remove(store->layers.directory, bin);
 }
 
 int changes_drop(struct changes *changes, const char *path, struct error *error)
@@ -167,13 +227,8 @@ int changes_drop(struct changes *changes, const char *path, struct error *error)
 	const struct layer *layer = layers_find(&changes->store->layers, path);
 	CLOSED_ON_RETURN int parent = upper_open_parent(changes->store, layer, path);
 
-	if (parent < 0 && errno == ENOENT)
-		return 0;
-	if (parent < 0 || tree_remove(parent, path_name(path)) < 0)
+	if (parent < 0 ? errno != ENOENT
+		       : entry_drop(changes->store, layer, parent, path_name(path)) < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot drop the sandbox's %s", path);
-	if (layer->driver == LAYER_FUSE &&
-	    tree_remove(parent, text_format(".wh.%s", path_name(path))) < 0 &&
-	    errno != ENAMETOOLONG)
-		return error_errno(error, ERROR_SYSTEM, "cannot drop the deletion of %s", path);
 	return 0;
 }

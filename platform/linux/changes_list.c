@@ -23,9 +23,7 @@ enum {
 static const struct marks {
 	const char *opaque[4], *origin, *redirect;
 } driver_marks[] = {
-	[LAYER_KERNEL] = {{"trusted.overlay.opaque"},
-			  "trusted.overlay.origin",
-			  "trusted.overlay.redirect"},
+	[LAYER_KERNEL] = {{"trusted.overlay.opaque"}, KERNEL_ORIGIN, "trusted.overlay.redirect"},
 	[LAYER_KERNEL_USER] = {{"user.overlay.opaque"}, "user.overlay.origin"},
 	[LAYER_FUSE] = {{"trusted.overlay.opaque", "user.overlay.opaque",
 			 "user.fuseoverlayfs.opaque"},
@@ -141,7 +139,10 @@ static void upper_read(const struct walk *walk, const struct entry *parent, int 
 	touched->source = path_below(touched->path, walk->layer->path);
 	if (S_ISDIR(touched->own.st_mode))
 		upper_directory_read(walk, parent, upper, entry);
-	if (S_ISDIR(touched->own.st_mode) ? entry->plain : parent->plain)
+	/* fuse-overlayfs marks no directory that it copies, but makes each new one opaque. */
+	if (entry->plain && walk->layer->driver == LAYER_FUSE)
+		touched->copied = true;
+	else if (S_ISDIR(touched->own.st_mode) ? entry->plain : parent->plain)
 		touched->copied = mark_read(upper, path_name(touched->path),
 					    driver_marks[walk->layer->driver].origin) != NULL;
 }

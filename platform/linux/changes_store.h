@@ -5,6 +5,8 @@
 #include "platform/changes.h"
 #include "platform/linux/layers.h"
 
+#define KERNEL_ORIGIN "trusted.overlay.origin"
+
 struct changes_store {
 	const struct plan *plan;
 	int session_fd;

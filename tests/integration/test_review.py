@@ -33,7 +33,9 @@ def test_a_second_land_brings_only_newer_changes(box, review):
     box.sh(FILES)
     review.agent("echo 2 >>a; rm b; mkdir new; echo n >new/n; echo m >new/m; echo t >top")
     review.land()
-    review.agent("echo 3 >>a; echo again >b; rm new/n top")
+    assert (
+        review.agent("echo 3 >>a; echo again >b; rm new/n top; ls new/* t* 2>&- || :") == "new/m\n"
+    )
     assert review.pending() == {"a": "modified", "b": "added", "new/n": "deleted", "top": "deleted"}
     review.land()
     assert box.sh("ls . new; cat a") == ".:\na\nb\nnew\nsrc\n\nnew:\nm\none\n2\n3\n"
@@ -98,6 +100,15 @@ def test_named_paths_are_discarded_alone(box, review):
     review.discard("a", "src/deep/y", "lib/x")
     assert review.pending() == {"b": "modified", "src/x": "deleted", "lib/deep/y": "added"}
     assert review.agent("cat a b src/deep/y lib/deep/y; ls src") == "one\ntwo\n2\ny\ny\ndeep\n"
+
+
+def test_a_renamed_file_can_stand_beside_its_restored_original(box, review):
+    box.sh(FILES)
+    review.agent("mv a c; mv src lib")
+    review.discard("a", "src")
+    assert (
+        review.agent("echo 2 | tee -a c >>lib/x; cat a c src/x lib/x") == "one\none\n2\nx\nx\n2\n"
+    )
 
 
 @pytest.mark.parametrize("command", ["land", "discard"])
