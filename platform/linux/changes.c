@@ -179,9 +179,8 @@ void changes_refresh(struct changes *changes, const char *path)
 	if (layer && layer->driver == LAYER_FUSE)
 		parent = file_open_exact(changes->store->stage_fd, view_parent(layer, path),
 					 O_PATH | O_DIRECTORY);
-	if (parent < 0)
+	if (parent < 0 || (symlinkat(".", parent, CHANGES_DRAFT "refresh") < 0 && errno != EEXIST))
 		return;
-	symlinkat(".", parent, CHANGES_DRAFT "refresh");
 	unlinkat(parent, CHANGES_DRAFT "refresh", 0);
 	file_list(parent, ".", &names);
 }

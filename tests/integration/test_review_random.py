@@ -72,6 +72,9 @@ for _ in range(count):
     elif edit == "move":
         if not free.startswith((path := choose.choice(found)) + b"/"):
             shutil.move(os.fsdecode(path), os.fsdecode(free))
+            # fuse-overlayfs 1.10 uncovers the host's entry when its replacement is renamed.
+            if os.path.basename(path) in os.listdir(os.path.dirname(path)):
+                remove(path)
     else:
         remove(path := choose.choice(found))
         if edit == "replace":
