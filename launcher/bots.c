@@ -36,8 +36,7 @@ static int file_load(struct bots *bots, const char *name, const struct host *hos
 
 	bots->source.name = is_input ? "(standard input)" : name;
 	if (fd < 0 || fstat(fd, &status) < 0 ||
-	    file_read_all(fd, JSON_MOST_BYTES, &bots->source.content) < 0 ||
-	    standard_input_retire(&status) < 0) {
+	    file_read_all(fd, JSON_MOST_BYTES, &bots->source.content) < 0) {
 		if (errno != EFBIG)
 			return error_errno(
 				error, ERROR_POLICY_UNREADABLE, "cannot read the policy %.200s",
@@ -54,6 +53,8 @@ static int file_load(struct bots *bots, const char *name, const struct host *hos
 					     text_equal(path, "/dev/stdin")
 				     ? host_resolve(host, path).path
 				     : path;
+	if (standard_input_retire(&status) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot close standard input");
 	return 0;
 }
 

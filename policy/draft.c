@@ -91,6 +91,14 @@ static bool seals(const struct rule *rule)
 	return rule->access == ACCESS_HIDDEN && rule->rank == RANK_MANDATORY && !rule->sieve;
 }
 
+/* An overlay goes on a directory, so a single file needs one around it. */
+static bool has_overlay_around(const struct rule *outer)
+{
+	while (outer && (outer->access == ACCESS_READ_ONLY || outer->sieve))
+		outer = outer->outer;
+	return outer && outer->access == ACCESS_COPY_ON_WRITE;
+}
+
 /* Of the wishes for one path, picks the one that becomes its rule, if any does. */
 static struct wish *choose(struct wish **wishes, size_t count, const struct rule *outer)
 {
@@ -154,6 +162,9 @@ const struct rules *draft_settle(struct draft *draft)
 		chosen->granted = true;
 		chosen->rule.outer = outer;
 		rules->items[rules->count] = chosen->rule;
+		if (chosen->rule.access == ACCESS_COPY_ON_WRITE &&
+		    chosen->rule.facts.kind != FILE_DIRECTORY && !has_overlay_around(outer))
+			rules->items[rules->count].access = ACCESS_READ_ONLY;
 		outer = &rules->items[rules->count++];
 	}
 	return rules;

@@ -84,17 +84,16 @@ static int source_give(const struct overlays *overlays, struct mount *mount, str
 {
 	const struct layer *layer = layers_find(&overlays->layers, mount->path);
 
-	if (layer && strings_contain(&overlays->mounted, layer->path) &&
-	    overlay_reaches(overlays->plan, layer, mount->path)) {
-		mount->source = in_view(overlays, layer, mount->path);
-		return text_equal(mount->path, layer->path)
-			       ? 0
-			       : point_ready(mount->source, is_directory(overlays, mount),
-					     mount->path, error);
-	}
-	notice("%s is read-only in the sandbox: a single file can have no overlay", mount->path);
-	*mount = (struct mount){MOUNT_BIND, mount->path, mount->path, true, mount->rule};
-	return 0;
+	if (!layer || !strings_contain(&overlays->mounted, layer->path) ||
+	    !overlay_reaches(overlays->plan, layer, mount->path))
+		return error_set(error, ERROR_SANDBOX_FAILED,
+				 "no overlay shows %s; if it has just changed, run this again",
+				 mount->path);
+	mount->source = in_view(overlays, layer, mount->path);
+	return text_equal(mount->path, layer->path)
+		       ? 0
+		       : point_ready(mount->source, is_directory(overlays, mount), mount->path,
+				     error);
 }
 
 int overlays_place(const struct overlays *overlays, struct mounts *mounts, struct error *error)

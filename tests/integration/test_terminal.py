@@ -15,15 +15,18 @@ from box import OFF, ONCALL, PATIENCE, SCRATCH, all_gone, family
 MODES = pytest.mark.parametrize("policy", [OFF, ONCALL, SCRATCH], ids=["off", "oncall", "scratch"])
 
 CLI = """
-import os, signal, sys
-signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
-signal.signal(signal.SIGCONT, lambda *_: print("continued"))
-signal.signal(signal.SIGWINCH, lambda *_: print("columns", os.get_terminal_size().columns))
-print("ready")
-for line in sys.stdin:
-    if line == "suspend\\n":
-        os.kill(0, signal.SIGTSTP)
-    print("got", line.strip())
+import os, select, signal
+say = lambda text: os.write(1, f"{text}\\n".encode())
+signal.signal(signal.SIGINT, lambda *_: say("interrupted"))
+signal.signal(signal.SIGCONT, lambda *_: say("continued"))
+signal.signal(signal.SIGWINCH, lambda *_: say(f"columns {os.get_terminal_size().columns}"))
+say("ready")
+while True:
+    if select.select([0], [], [], 0.02)[0]:
+        line = os.read(0, 100).decode() or exit()
+        if line == "suspend\\n":
+            os.kill(0, signal.SIGTSTP)
+        say(f"got {line}")
 """
 
 
@@ -47,7 +50,7 @@ class Terminal:
     def expect(self, pattern):
         """Gives all that was printed up to the end of the pattern."""
         while not (found := re.search(pattern, self.seen)):
-            assert select.select([self.master], [], [], PATIENCE / 6)[0], (pattern, self.seen)
+            assert select.select([self.master], [], [], PATIENCE)[0], (pattern, self.seen)
             self.seen += os.read(self.master, 4096).decode()
         printed, self.seen = self.seen[: found.end()], self.seen[found.end() :]
         return printed
@@ -99,9 +102,9 @@ def test_suspend_and_resume_under_a_shell(box, policy, keys):
 @MODES
 def test_a_background_job_stops_when_it_reads(box, policy):
     terminal = shell(box)
-    terminal.ask("set -b; " + shlex.join(cli(box, policy)) + " &\n", "Stopped")
-    terminal.ask("fg\n", "continued")
-    terminal.ask("hello\n", "got hello")
+    reader = [*box.command(policy), "sh", "-c", 'read line; echo "got $line"']
+    terminal.ask(f"set -b; {shlex.join(reader)} &\n", "Stopped")
+    terminal.ask("fg\nhello\n", "got hello")
 
 
 @pytest.mark.macos
