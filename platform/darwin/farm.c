@@ -115,16 +115,23 @@ static bool is_outermost_copy(const struct rule *rule)
 	return rule->access == ACCESS_COPY_ON_WRITE;
 }
 
-/* A variable or a command that is one absolute path follows that into the farm. */
+/* Each absolute path of a list such as PATH follows its file into the farm. */
 static const char *text_move(const struct farm *farm, const char *text)
 {
-	const char *path, *place;
+	struct buffer moved = {0};
 
-	if (*text != '/' || strchr(text, ':'))
+	if (*text != '/')
 		return text;
-	path = host_resolve(farm->plan->host, text).path;
-	place = farm_place(farm, path);
-	return text_equal(place, path) ? text : place;
+	do {
+		const char *part = text_copy(text, strcspn(text, ":"));
+		const char *path = *part == '/' ? host_resolve(farm->plan->host, part).path : NULL,
+			   *place = path ? farm_place(farm, path) : NULL;
+
+		text += strlen(part);
+		buffer_format(&moved, "%s%.1s", path && !text_equal(place, path) ? place : part,
+			      text);
+	} while (*text++);
+	return moved.bytes;
 }
 
 static void environment_move(struct farm *farm)
@@ -143,9 +150,11 @@ static void environment_move(struct farm *farm)
 
 		if (!value || variable_get(own.items, name))
 			continue;
-		value = text_equal(name, "TMP") || text_equal(name, "TEMP")
-				? farm->tmp
-				: text_move(farm, value + 1);
+		value++;
+		if (text_equal(name, "TMP") || text_equal(name, "TEMP"))
+			value = farm->tmp;
+		else if (!text_equal(name, "SESSION_DATA_DIR"))
+			value = text_move(farm, value);
 		strings_add(&farm->environment, text_format("%s=%s", name, value));
 	}
 	strings_extend(&farm->environment, own.items);

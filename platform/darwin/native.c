@@ -31,6 +31,18 @@ int native_clone(int from, int to, const char *name)
 	return clonefileat(from, name, to, name, CLONE_NOFOLLOW | CLONE_NOOWNERCOPY);
 }
 
+const char *native_path_of(pid_t pid, int fd)
+{
+	struct vnode_fdinfowithpath info = {0};
+
+	if (proc_pidfdinfo(pid, fd, PROC_PIDFDVNODEPATHINFO, &info, sizeof(info)) <= 0)
+		return NULL;
+	errno = ENOENT;
+	return *info.pvip.vip_path == '/'
+		       ? text_copy(info.pvip.vip_path, strlen(info.pvip.vip_path))
+		       : NULL;
+}
+
 struct pids native_processes(void)
 {
 	int room = 2 * proc_listallpids(NULL, 0), count;
@@ -121,10 +133,7 @@ int platform_make_fifo(int directory, const char *name)
 
 int platform_reach(const struct running *running, int fd, int flags)
 {
-	struct vnode_fdinfowithpath info;
+	const char *path = native_path_of(running->launcher, fd);
 
-	if (proc_pidfdinfo(running->launcher, fd, PROC_PIDFDVNODEPATHINFO, &info, sizeof(info)) <=
-	    0)
-		return -1;
-	return open(info.pvip.vip_path, flags | O_NOFOLLOW_ANY | O_CLOEXEC);
+	return path ? open(path, flags | O_NOFOLLOW_ANY | O_CLOEXEC) : -1;
 }

@@ -15,6 +15,8 @@ struct pids {
 const char *native_sandbox_exec(void);
 /* Clones a regular file to the same name in another directory. Returns -1 and sets errno. */
 int native_clone(int from, int to, const char *name);
+/* The file that a process has open, or NULL. */
+const char *native_path_of(pid_t pid, int fd);
 struct pids native_processes(void);
 /* Whether the kernel holds the process to the profile of the launch with this directory. */
 bool native_confines(const char *run, pid_t pid);

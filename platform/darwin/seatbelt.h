@@ -3,8 +3,9 @@
 
 #include "platform/darwin/farm.h"
 
-/* A parameter that is left to each command: its terminal's device. */
+/* Parameters that are left to each command: its terminal, and the files of descriptors 0 to 2. */
 #define SEATBELT_TERMINAL "TERMINAL"
+#define SEATBELT_STANDARD "STANDARD"
 
 struct seatbelt {
 	struct buffer profile;

@@ -63,6 +63,10 @@ static const char devices[] =
 	"\t(literal \"/dev/urandom\") (literal \"/dev/dtracehelper\") (subpath \"/dev/fd\")\n"
 	"\t(literal \"/dev/tty\") (literal \"/dev/ptmx\") (literal (param \"" SEATBELT_TERMINAL
 	"\")))\n"
+	"; Node aborts if it cannot fstat() a standard descriptor.\n"
+	"(allow file-read-metadata (literal (param \"" SEATBELT_STANDARD "0\"))\n"
+	"\t(literal (param \"" SEATBELT_STANDARD "1\"))\n"
+	"\t(literal (param \"" SEATBELT_STANDARD "2\")))\n"
 	"; Of the other terminals, only those that the sandbox has made.\n"
 	"(allow pseudo-tty)\n"
 	"(allow file-read* file-write*\n"

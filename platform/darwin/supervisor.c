@@ -89,6 +89,12 @@ static int sandbox_exec_start(struct supervisor *supervisor, struct error *error
 	supervisor->control = ends[0];
 	STRINGS_ADD(&arguments, native_sandbox_exec(), "-D",
 		    text_format(SEATBELT_TERMINAL "=%s", terminal ? terminal : "/dev/tty"));
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		const char *path = native_path_of(getpid(), fd);
+
+		STRINGS_ADD(&arguments, "-D",
+			    text_format(SEATBELT_STANDARD "%d=%s", fd, path ? path : "/dev/null"));
+	}
 	strings_extend(&arguments, supervisor->start->options.items);
 	STRINGS_ADD(&arguments, "--", supervisor->start->launcher, INSIDE_FLAG);
 	result = child_start(

@@ -49,6 +49,11 @@ int native_clone(int from, int to, const char *name)
 	return futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim});
 }
 
+const char *native_path_of(pid_t pid, int fd)
+{
+	return file_link_target(AT_FDCWD, text_format("/proc/%d/fd/%d", pid, fd));
+}
+
 struct pids native_processes(void)
 {
 	struct strings names = {0};

@@ -37,6 +37,7 @@ class Profile:
     def __init__(self, plan, terminal="/dev/tty"):
         self.parameters = dict(word.split("=", 1) for word in plan["parameters"][1::2])
         self.parameters["TERMINAL"] = terminal
+        self.parameters.update({f"STANDARD{fd}": terminal for fd in range(3)})
         version, *forms = parse(plan["profile"])
         assert version == ["version", "1"]
         self.rules = {}

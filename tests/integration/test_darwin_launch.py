@@ -5,6 +5,7 @@ On Linux these run the same code with the stand-ins of tests/darwin, which confi
 
 import os
 import pty
+import re
 import select
 import shutil
 import signal
@@ -87,6 +88,23 @@ def test_scratch_clones_the_dotfiles_the_state_and_the_project(mac):
     assert not mac.path(".new").exists()
     assert live.stop() == 0
     assert runs(mac) == []
+
+
+def test_variables_and_the_command_follow_their_paths_into_the_farm(mac):
+    tool = mac.write(mac.project / "bin/tool", '#!/bin/sh\necho "$0 $LIST $URL"', 0o755)
+    env = {"LIST": f"/usr/bin::{tool.parent}:x:", "URL": f"file://{tool}"}
+    moved = f"{mac.session_dir('one')}/layers/root{tool.parent}"
+    result = mac.execute([*mac.command(DISK, ONE), tool], env=env)
+    assert result.stdout == f"{moved}/tool /usr/bin::{moved}:x: file://{tool}\n"
+
+
+def test_scratch_clones_the_bots_own_login_and_no_other(mac):
+    mac.write("source/claude/.credentials.json", '{"claudeAiOauth": {"accessToken": "own"}}')
+    mac.write(".botmux/bots/other/claude/.credentials.json", "other")
+    policy = {**SCRATCH, "name": "bot", "credentialsSourceDir": mac.path("source")}
+    script = 'cd "$CLAUDE_CONFIG_DIR"; grep -c own .credentials.json; echo > new'
+    assert mac.output(f"{script}; test ! -e ../../other", policy) == "1\n"
+    assert not mac.path(".botmux/bots/bot/claude/new").exists()
 
 
 def test_a_linked_dotfile_leads_to_the_clone_of_its_target(mac):
@@ -282,6 +300,23 @@ def test_the_command_starts_only_when_confined(mac, script, words):
     mac.write(mac.directory / "sandbox-exec", f"#!/bin/sh\n{script}\n", 0o755)
     refused(mac.run("echo ran"), words)
     assert runs(mac) == []
+
+
+@linux_only
+def test_sandbox_exec_gets_the_profile_that_plan_shows(mac):
+    record = mac.directory / "arguments"
+    script = SANDBOX_EXEC.replace("while", f'printf "%s\\0" "$@" > {record}\nwhile', 1)
+    mac.write(mac.directory / "sandbox-exec", script, 0o755)
+    mac.output("true", SCRATCH, ONE)
+    plan = mac.json("plan", *ONE)
+    run = os.path.dirname(mac.output("echo $TMPDIR", None, ONE))
+    words = record.read_text().replace(run, f"{os.path.dirname(run)}/XXXXXX").split("\0")
+    assert words[words.index("-p") + 1 : words.index("--")] == [
+        plan["profile"],
+        *plan["parameters"],
+    ]
+    given = {word.split("=")[0] for before, word in zip(words, words[1:]) if before == "-D"}
+    assert given == set(re.findall(r'\(param "(\w+)"\)', plan["profile"]))
 
 
 def test_the_command_has_its_own_group_and_no_stray_descriptor(mac):
