@@ -259,6 +259,21 @@ int changes_detach(struct changes *changes, const char *path, struct error *erro
 	return error_set(error, ERROR_SYSTEM, "%s is not borrowed", path);
 }
 
+/* Nor does any depend on the host's files, or on another of the farm's. */
+void changes_refresh(struct changes *changes, const char *path)
+{
+	(void)changes;
+	(void)path;
+}
+
+int changes_keep(struct changes *changes, const char *path, struct error *error)
+{
+	(void)changes;
+	(void)path;
+	(void)error;
+	return 0;
+}
+
 static bool host_has_directory(const struct plan *plan, const char *path)
 {
 	return plan->host->look(plan->host, path).kind == FILE_DIRECTORY;
