@@ -33,8 +33,10 @@ static bool keeps(const struct confinement *confinement, unsigned capability)
 struct confinement confinement_of(const struct plan *plan, bool one_owner)
 {
 	struct confinement confinement = {1U << FILTER_ALWAYS, 0};
+	const struct limits *limits = &plan->policy->limits;
 
-	if (plan->host_uid == 0)
+	if (plan->host_uid == 0 || limits->memory_megabytes || limits->processes ||
+	    limits->cpu_percent)
 		confinement.filters |= 1U << FILTER_ROOT;
 	if (plan->offline || plan->network)
 		confinement.filters |= 1U << FILTER_NETWORK;

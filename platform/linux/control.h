@@ -28,7 +28,7 @@ enum message_kind {
 	MESSAGE_STARTED,
 	/* The value is the signal. */
 	MESSAGE_STOPPED,
-	/* The value is the exit status. */
+	/* The value is the exit status, and the text the number of processes that were left. */
 	MESSAGE_EXITED,
 	/* From the launcher. The value says whether the command takes the terminal. */
 	MESSAGE_GO,

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "platform/linux/limits.h"
+#include "platform/linux/process.h"
 #include "platform/linux/supervisor.h"
 #include "platform/platform.h"
 
@@ -63,9 +65,18 @@ static int namespaces_join(pid_t init)
 	return users_join(theirs[COUNT(kinds) - 1], users);
 }
 
-static int confine(const void *confinement, struct error *error)
+struct bounds {
+	const struct cgroups *cgroups;
+	const struct confinement *confinement;
+};
+
+static int confine(const void *context, struct error *error)
 {
-	return confine_self(confinement, error);
+	const struct bounds *bounds = context;
+
+	if (limits_join(bounds->cgroups, error) < 0)
+		return -1;
+	return confine_self(bounds->confinement, error);
 }
 
 /* The new command has the caller's terminal, which may be of another kind. */
@@ -89,13 +100,17 @@ int platform_enter(const struct strings *command, const struct running *running,
 	CLOSED_ON_RETURN int first = platform_reach(running, running->start_fd, O_RDONLY),
 			     start_fd = -1;
 	struct supervisor supervisor;
+	struct cgroups cgroups;
 	struct start start;
 	struct child_spec spec = {(const char *[]){INSIDE_LAUNCHER, INSIDE_FLAG, NULL},
-				  .prepare = confine, .context = &start.confinement};
-	int early;
+				  .prepare = confine,
+				  .context = &(struct bounds){&cgroups, &start.confinement}};
+	int status;
 
 	if (first < 0 || start_read(&start, first) < 0)
 		return error_errno(error, ERROR_SESSION_STOPPED, "cannot reach the session");
+	if (cgroups_of(&cgroups, running->init, error) < 0)
+		return -1;
 	start.command = *command;
 	terminal_kind_pass(&start);
 	start_fd = start_write(&start);
@@ -105,6 +120,12 @@ int platform_enter(const struct strings *command, const struct running *running,
 	if (supervisor_open(&supervisor, error) < 0 ||
 	    supervisor_spawn(&supervisor, spec, -1, start_fd, error) < 0)
 		return -1;
-	early = supervisor_await(&supervisor, error);
-	return early != 0 ? early : supervisor_run(&supervisor, 0, error);
+	status = supervisor_await(&supervisor, error);
+	if (status == 0)
+		status = supervisor_run(&supervisor, 0, error);
+	/* Until it is reaped it counts against the limits, and keeps the sandbox from ending. */
+	file_close(&supervisor.control);
+	if (process_await(supervisor.first.pid))
+		child_wait(&supervisor.first);
+	return status;
 }

@@ -6,7 +6,8 @@
 enum filter {
 	/* For every sandbox. */
 	FILTER_ALWAYS,
-	/* For the host's root, who owns the kernel's files with no capability at all. */
+	/* For whoever owns cgroups' files with no capability at all: root, or a user with limits.
+	 */
 	FILTER_ROOT,
 	/* Where the network is limited. */
 	FILTER_NETWORK,

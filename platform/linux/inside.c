@@ -120,7 +120,7 @@ static _Noreturn void serve(void)
 	struct start start;
 	struct error error;
 	sigset_t all, heard;
-	int signals;
+	int signals, survivors = 0;
 
 	sigfillset(&all);
 	sigemptyset(&heard);
@@ -147,9 +147,9 @@ static _Noreturn void serve(void)
 	/* The end is reported only when nothing is left. */
 	if (kill(init.everyone, SIGKILL) == 0)
 		while (wait(NULL) > 0 || errno == EINTR)
-			continue;
+			survivors++;
 	if (init.status >= 0)
-		control_send(CONTROL_FD, MESSAGE_EXITED, init.status, NULL);
+		control_send(CONTROL_FD, MESSAGE_EXITED, init.status, text_format("%d", survivors));
 	_exit(0);
 }
 

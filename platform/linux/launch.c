@@ -25,6 +25,7 @@
 #include "platform/linux/limits.h"
 #include "platform/linux/namespace.h"
 #include "platform/linux/overlay.h"
+#include "platform/linux/process.h"
 #include "platform/linux/supervisor.h"
 #include "platform/linux/verify.h"
 #include "platform/platform.h"
@@ -36,6 +37,7 @@ struct sandbox {
 	const char *bwrap;
 	struct netns_setup network_helpers;
 	struct supervisor supervisor;
+	struct limiter limiter;
 	struct overlays overlays;
 	struct netns netns;
 	struct mounts mounts;
@@ -91,7 +93,7 @@ static int bwrap_prepare(const void *context, struct error *error)
 	if (sandbox->plan->network && setns(sandbox->netns.fd, CLONE_NEWNET) < 0)
 		return error_errno(error, ERROR_NETWORK_FAILED,
 				   "cannot join the network's namespace");
-	return confine_before_bwrap(error);
+	return limits_impose(&sandbox->limiter, error) < 0 ? -1 : confine_before_bwrap(error);
 }
 
 /* Each hidden file takes a descriptor for a moment. The command gets the caller's limit back. */
@@ -206,31 +208,54 @@ static int readiness_announce(struct sandbox *sandbox, struct error *error)
 	    (plan->mode == MODE_SCRATCH && sandbox->overlays.resumed &&
 	     undertaker_start(sandbox, error) < 0))
 		return -1;
+	limits_watch(&sandbox->limiter, &sandbox->mounts, root);
 	return sandbox->launch->ready(sandbox->launch->context, &running, root, error);
+}
+
+static int sandbox_run(struct sandbox *sandbox, struct error *error)
+{
+	const struct launch *launch = sandbox->launch;
+	int early, status;
+
+	if (helpers_find(sandbox, error) < 0 || supervisor_open(&sandbox->supervisor, error) < 0 ||
+	    surroundings_build(sandbox, error) < 0 || bwrap_start(sandbox, error) < 0)
+		return -1;
+	/* Its helpers start while bubblewrap works. */
+	if (launch->plan->network &&
+	    netns_await(&sandbox->netns, &sandbox->supervisor.helpers, error) < 0)
+		return -1;
+	early = supervisor_await(&sandbox->supervisor, error);
+	if (early != 0)
+		return early < 0 ? failure_explain(error) : early;
+	if (readiness_announce(sandbox, error) < 0)
+		return -1;
+	status = supervisor_run(&sandbox->supervisor, launch->plan->policy->limits.timeout_seconds,
+				error);
+	if (launch->plan->network)
+		netns_finish(&sandbox->netns, &sandbox->supervisor.helpers);
+	return status;
+}
+
+/* For what must outlast it. The first process goes when its socket closes, and bubblewrap then. */
+static void sandbox_await(struct supervisor *supervisor)
+{
+	if (supervisor->first.pid <= 0)
+		return;
+	file_close(&supervisor->control);
+	process_await(supervisor->first.pid);
 }
 
 int platform_launch(const struct launch *launch, struct error *error)
 {
 	struct sandbox sandbox = {.launch = launch, .plan = launch->plan};
-	int early, status;
+	int status = limits_prepare(&sandbox.limiter, launch->plan, error);
 
-	if (limits_check(launch->plan, error) < 0 || helpers_find(&sandbox, error) < 0 ||
-	    supervisor_open(&sandbox.supervisor, error) < 0 ||
-	    surroundings_build(&sandbox, error) < 0 || bwrap_start(&sandbox, error) < 0)
-		return -1;
-	/* Its helpers start while bubblewrap works. */
-	if (launch->plan->network &&
-	    netns_await(&sandbox.netns, &sandbox.supervisor.helpers, error) < 0)
-		return -1;
-	early = supervisor_await(&sandbox.supervisor, error);
-	if (early != 0)
-		return early < 0 ? failure_explain(error) : early;
-	if (readiness_announce(&sandbox, error) < 0)
-		return -1;
-	status = supervisor_run(&sandbox.supervisor, launch->plan->policy->limits.timeout_seconds,
-				error);
-	if (launch->plan->network)
-		netns_finish(&sandbox.netns, &sandbox.supervisor.helpers);
+	if (status == 0)
+		status = sandbox_run(&sandbox, error);
+	if (sandbox.limiter.cgroups.all.count > 0)
+		sandbox_await(&sandbox.supervisor);
+	limits_report(&sandbox.limiter, status != 0, sandbox.supervisor.survivors);
+	cgroups_remove(&sandbox.limiter.cgroups);
 	return status;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
@@ -203,6 +204,7 @@ static int on_message(struct supervisor *supervisor)
 			       ? GOING_ON
 			       : end_gently(supervisor, SIGHUP);
 	default:
+		supervisor->survivors = (int)strtol(message.text, NULL, 10);
 		return message.value & 0xff;
 	}
 }

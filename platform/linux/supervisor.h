@@ -19,6 +19,8 @@ struct supervisor {
 	pid_t init, command;
 	/* The signal with which the sandbox was asked to end, or 0. */
 	int ending;
+	/* How many processes outlived the command, by the word of the sandbox. */
+	int survivors;
 	/* Why the launcher ended it; the message is NULL if it did not. */
 	struct error verdict;
 };
