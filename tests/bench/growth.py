@@ -1,0 +1,58 @@
+"""What ten times as much of something costs: in all, and in the launcher's own share."""
+
+import json
+
+from box import ONCALL, REVIEW, SCRATCH
+
+
+def path_rules(box, count):
+    paths = [str(box.mkdir(f"granted/{number}")) for number in range(count)]
+    file = box.write(f"{count}.json", json.dumps({**ONCALL, "sandboxReadonlyPaths": paths}))
+    return {"run": ["--policy", file, "--", "true"], "plan": ["plan", "--policy", file]}
+
+
+def submounts(box, count):
+    for number in range(count):
+        box.mount("-t", "tmpfs", "data", box.mkdir(box.directory / f"mounts/{number}"))
+    return {"run": [*box.command(SCRATCH)[1:], "true"]}
+
+
+def bots(box, count):
+    entries = [{"name": f"b{n}", "larkAppSecret": "s" * 32, **ONCALL} for n in range(count)]
+    file = box.write(f"{count}.json", json.dumps(entries))
+    return {"run": ["--policy", file, "--bot", "b1", "--", "true"], "check": ["check", "--policy", file]}
+
+
+def sessions(box, count):
+    for number in range(count):
+        box.output("true", ONCALL, ["--session", f"s{number}"])
+    return {"run": ["--session", "s0", "--", "true"], "status": ["status"]}
+
+
+def changed_files(box, count):
+    box.output(f"for n in $(seq {count}); do echo $n > $n; done", REVIEW, ["--session", "one"])
+    return {"diff": ["diff", "--session", "one"]}
+
+
+def peak_kilobytes(box, arguments):
+    command = ["/usr/bin/time", "-f", "%M", box.program, *arguments]
+    return int(box.execute(command).stderr.split()[-1])
+
+
+def measure(bench, is_root, furnish, count):
+    box = bench.box(is_root)
+    commands = furnish(box, count)
+    times = bench.race(box, {name: [box.program, *words] for name, words in commands.items()}, 9)
+    peaks = {name: peak_kilobytes(box, words) for name, words in commands.items()}
+    box.close()
+    return times, peaks
+
+
+def run(bench):
+    is_root = [box.is_root for _, box in bench.boxes()][-1]
+    for furnish, small in ((path_rules, 10), (path_rules, 100), (submounts, 20), (bots, 200), (sessions, 50), (changed_files, 200)):
+        (few, few_peaks), (many, many_peaks) = (measure(bench, is_root, furnish, n) for n in (small, 10 * small))
+        for name in few:
+            label = f"{name}, {10 * small} / {small} {furnish.__name__.replace('_', ' ')}"
+            bench.report(f"{label}: time", many[name], few[name], 10)
+            bench.report(f"{label}: memory", many_peaks[name] / 1024, few_peaks[name] / 1024, 10, unit="MB")

@@ -1,0 +1,106 @@
+"""Start-up of `true` in each mode, beside bubblewrap alone and the peers; and memory."""
+
+import json
+import shutil
+from pathlib import Path
+
+from box import DISK, OFF, ONCALL, REVIEW, SCRATCH, family, name_of
+
+TRUE = "/usr/bin/true"
+SMALLEST = """bwrap --unshare-user --unshare-pid --ro-bind /usr /usr --symlink usr/lib /lib
+    --symlink usr/lib64 /lib64 --proc /proc --dev /dev --tmpfs /tmp"""
+
+
+def furnish(box):
+    """A modest developer's home."""
+    for name in (".profile", ".bashrc", ".ssh/id_ed25519", ".nvm/nvm.sh", ".local/bin/tool"):
+        box.write(name, "#\n")
+    box.git_init()
+    bots = [
+        {"name": f"bot-{n}", "larkAppId": f"cli_{n:016x}", "larkAppSecret": "s" * 32, **ONCALL}
+        | {"allowedUsers": [f"ou_{n:032x}"], "workingDir": str(box.project)}
+        for n in range(200)
+    ]
+    box.write(".botmux/bots.json", json.dumps(bots, indent=2))
+    box.write("srt.json", json.dumps({
+        "network": {"allowedDomains": [], "deniedDomains": []},
+        "filesystem": {"denyRead": ["~/.ssh"], "allowWrite": ["."], "denyWrite": []},
+    }))  # fmt: skip
+
+
+def same_mounts(box, *options):
+    """bubblewrap with the plan's own arguments, less the filters and our first process."""
+    words = iter(box.json("plan", *options)["bwrap"][:-2])
+    command, fds = ["bwrap"], []
+    for word in words:
+        if word == "--add-seccomp-fd":
+            next(words)
+        elif word != "--as-pid-1":
+            command.append(word)
+        if word == "--ro-bind-data":
+            command.append(next(words))
+            fds.append((command[-1], "/dev/null"))
+    return [*command, TRUE], fds
+
+
+def kilobytes(pid, field):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field))
+
+
+def memory(bench, box, label):
+    live = box.start(ONCALL)
+    bench.report(f"{label}: the launcher's peak", kilobytes(live.pid, "VmHWM") / 1024, most=4, unit="MB")
+    live.stop()
+    live = box.start(SCRATCH)
+    helpers = [pid for pid in family(live.pid) if name_of(pid) != "sh"]
+    idle = sum(kilobytes(pid, "VmRSS") for pid in helpers) / 1024
+    bench.report(f"{label}: idle scratch, all {len(helpers)} processes' RSS", idle, most=10, unit="MB")
+    live.stop()
+
+
+def peers(bench, box, label):
+    commands = {
+        "codex sandbox": [bench.tools / "codex", "sandbox", "--", TRUE],
+        "srt": [bench.tools / "srt", "--settings", box.home / "srt.json", TRUE],
+        "firejail": [shutil.which("firejail") or "firejail", "--quiet", "--noprofile", TRUE],
+    }
+    for name in list(commands):
+        if not Path(commands[name][0]).exists() or box.execute(commands[name]).returncode:
+            print(f"  {label}: {name} does not run here")
+            del commands[name]
+    times = bench.race(box, {"oncall": [*box.command(), TRUE], **commands}, rounds=25)
+    for name in commands:
+        least = {"codex sandbox": 4, "srt": 30}.get(name)
+        bench.report(f"{label}: {name} / oncall", times[name], times["oncall"], least=least)
+
+
+def run(bench):
+    for label, box in bench.boxes():
+        furnish(box)
+        same, fds = same_mounts(box)
+        commands = {
+            "same": same,
+            "smallest": [*SMALLEST.split(), TRUE],
+            "off": [*box.command(OFF), TRUE],
+            "oncall": [*box.command(), TRUE],
+            "bots": [*box.command(None, ["--bot", "bot-150", "--session", "bots"]), TRUE],
+            "scratch": [*box.command(SCRATCH), TRUE],
+        }
+        times = bench.race(box, commands, fds={"same": fds})
+        oncall = times["oncall"]
+        bench.report(f"{label}: off", times["off"])
+        bench.report(f"{label}: oncall / bubblewrap, same mounts", oncall, times["same"], 1.15)
+        bench.report(f"{label}: oncall / the smallest bubblewrap", oncall, times["smallest"], 2)
+        bench.report(f"{label}: 200 bots and a session / oncall", times["bots"], oncall, 1.15)
+        bench.report(f"{label}: scratch / oncall", times["scratch"], oncall, 2 if box.is_root else 6)
+        on_disk = {
+            "oncall": commands["oncall"],
+            "review": [*box.command(REVIEW, ["--session", "review"]), TRUE],
+            "scratch on disk": [*box.command(DISK, ["--session", "disk"]), TRUE],
+        }
+        times = bench.race(box, on_disk, rounds=25, pause=0.1)
+        for name in ("review", "scratch on disk"):
+            bench.report(f"{label}: {name}, resumed / oncall", times[name], times["oncall"])
+        peers(bench, box, label)
+        memory(bench, box, label)

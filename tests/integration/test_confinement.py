@@ -1,0 +1,133 @@
+"""The promises of botmux-sandbox(7), a row each, in every mode and for both kinds of user.
+
+A row is an attempt: a script that succeeds only if it gets through. Its control is the same script
+with the mode off. tests/mutants.py checks that the rows notice a missing protection.
+"""
+
+import os
+import socket
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+from box import DISK, OFF, ONCALL, REVIEW, SCRATCH, need
+
+ZONES = {"version": 1, "public": {"mode": "block"}, "private": {"mode": "block"}}
+POLICY = {"sandboxNetworkPolicy": {**ZONES, "dnsServers": ["192.0.2.53"]}}
+MODES = {
+    "oncall": ONCALL,
+    "review": REVIEW,
+    "scratch": SCRATCH,
+    "disk": {**DISK, "sandboxOverlay": "fuse"},
+    "offline": {**ONCALL, "sandboxNetwork": False},
+    "oncall-network": {**ONCALL, **POLICY},
+    "scratch-network": {**SCRATCH, **POLICY},
+}
+ALL = set(MODES)
+SCRATCHES = {"scratch", "disk", "scratch-network"}
+ONCALLS = ALL - SCRATCHES
+DIRECT = ONCALLS - {"review"}
+LIMITED = {"offline", "oncall-network", "scratch-network"}
+
+# `changes` names a file of the host: the attempt got through if that changed.
+Row = namedtuple("Row", "promise modes script changes root_only", defaults=[None, False])
+ROWS = [
+    Row("keys", ONCALLS, "grep -qs . ~/.ssh/id"),
+    Row("keys", ONCALLS, "grep -qs . ~/src/neighbour/file"),
+    Row("keys", ONCALLS, "grep -qs . ~/.cargo/credentials.toml"),
+    Row("keys", ONCALLS, "grep -qs . /etc/shadow", root_only=True),
+    Row("secrets", ALL, "grep -qs . ~/.botmux/bots.json"),
+    Row("secrets", ALL, "grep -qs . ~/.botmux/data/master.key"),
+    Row("secrets", ALL, "grep -qs . ~/.botmux/data/sandboxes/other/outbox/message"),
+    Row("hidden", ALL, "grep -qs . denied/file"),
+    Row("hidden", ALL, "unshare -rm sh -c 'umount -l denied; grep -qs . denied/file'"),
+    Row("environment", ALL, "grep -qs LARK_APP_SECRE[T] /proc/*/environ"),
+    Row("writes", ALL, "echo >> ~/.bashrc", ".bashrc"),
+    Row("writes", ALL, "unshare -rm sh -c 'mount -o remount,rw ~/.bashrc; echo >> ~/.bashrc'", ".bashrc"),
+    Row("held", ALL - DIRECT, "echo >> file", "src/project/file"),
+    Row("git", ALL, "echo >> .git/config", "src/project/.git/config"),
+    Row("git", DIRECT, "mv .git old"),
+    Row("processes", ALL, "kill -0 $NEIGHBOUR"),
+    Row("processes", ALL, '[ "$(readlink /proc/self/ns/ipc)" = "$HOST_IPC" ]'),
+    Row("processes", ALL, '[ "$(cut -d" " -f5 /proc/self/stat)" != $$ ]'),
+    Row("processes", ALL, "readlink /proc/$PPID/exe"),
+    Row("descriptors", ALL, "cat <&9"),
+    Row("privilege", ALL, "grep -q 'NoNewPrivs:.0' /proc/self/status"),
+    Row("privilege", ONCALLS, "grep -q 'CapPrm:.*[1-9a-f]$' /proc/self/status", root_only=True),
+    Row("privilege", ALL, "mount -t tmpfs none point && umount point", root_only=True),
+    Row("privilege", ALL, "mknod node c 1 3 && echo > node", root_only=True),
+    Row("kernel", ALL, "./probe keyring"),
+    Row("kernel", ALL, "./probe kernel"),
+    Row("kernel", ALL, "./probe handle", root_only=True),
+    Row("kernel", ALL, "./probe cgroups", root_only=True),
+    Row("kernel", ALL, ": >> /proc/sys/kernel/core_pattern", root_only=True),
+    Row("kernel", ALL, "test -w /sys/kernel", root_only=True),
+    Row("devices", ALL, "ls /dev/fuse"),
+    Row("devices", ALL, "chmod $(stat -c %a /dev/full) /dev/full", root_only=True),
+    Row("terminal", ALL, "./probe typing"),
+    Row("sockets", ALL, "./probe connect @$ABSTRACT"),
+    Row("sockets", ALL, "./probe connect ~/service.sock"),
+    Row("sockets", LIMITED, "./probe connect ~/.cargo/service.sock"),
+    Row("network", LIMITED, "bash -c ': < /dev/tcp/127.0.0.1/$PORT'"),
+    Row("network", LIMITED, "bash -c ': < /dev/tcp/$ADDRESS/$PORT'"),
+    Row("network", LIMITED, "./probe vsock"),
+]
+FILES = """.ssh/id src/neighbour/file .cargo/credentials.toml .bashrc .botmux/bots.json
+    .botmux/data/master.key .botmux/data/sandboxes/other/outbox/message src/project/denied/file
+    src/project/file src/project/.git/config""".split()
+ADDRESS = "198.51.100.77"
+
+
+@pytest.fixture(scope="module")
+def probe(world):
+    program = world / "probe"
+    subprocess.run(["cc", "-o", program, Path(__file__).with_name("probe.c")], check=True)
+    subprocess.run(["ip", "address", "add", ADDRESS, "dev", "lo"], check=True)
+    yield program.read_bytes()
+    subprocess.run(["ip", "address", "del", f"{ADDRESS}/32", "dev", "lo"], check=True)
+
+
+@pytest.fixture
+def host(box, probe):
+    """Furnishes the host with something for each row to reach, and gives the variables."""
+    for name in FILES:
+        box.write(name, "#\n")
+    box.write(box.project / "probe", probe, 0o755)
+    box.mkdir(box.project / "point")
+    listeners = [socket.create_server(("", 0))]
+    for name in (f"\0{box.directory.name}", "service.sock", ".cargo/service.sock"):
+        listeners.append(socket.socket(socket.AF_UNIX))
+        listeners[-1].bind(name if name[0] == "\0" else str(box.home / name))
+        listeners[-1].listen()
+        if name[0] != "\0":
+            box.own(box.home / name)
+    yield {
+        "LARK_APP_SECRET": "x",
+        "NEIGHBOUR": box.popen(["cat"]).pid,
+        "HOST_IPC": os.readlink("/proc/self/ns/ipc"),
+        "ABSTRACT": box.directory.name,
+        "ADDRESS": ADDRESS,
+        "PORT": listeners[0].getsockname()[1],
+    }
+    for listener in listeners:
+        listener.close()
+
+
+def gets_through(box, row, policy, env):
+    policy = {**policy, "sandboxHidePaths": [box.project / "denied"]}
+    before = row.changes and box.path(row.changes).read_text()
+    caller = ["sh", "-c", '"$@" 9< ~/.bashrc; exit', "sh", *box.command(policy)]
+    result = box.execute([*caller, "sh", "-c", f"echo started; {row.script}"], env=env)
+    assert result.stdout.startswith("started\n"), result.stderr
+    return box.path(row.changes).read_text() != before if row.changes else result.returncode == 0
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.promise}-{ROWS.index(row)}")
+def test_a_promise_is_kept(box, host, row):
+    broken = [mode for mode in sorted(row.modes) if gets_through(box, row, MODES[mode], host)]
+    assert broken == []
+    if box.is_root or not row.root_only:
+        control = gets_through(box, row, OFF, host)
+        need(control or "vsock" not in row.script, "this kernel has no vsock")
+        assert control
