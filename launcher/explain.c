@@ -42,7 +42,8 @@ static int answer_find(const struct plan *plan, const char *subject, struct answ
 	const struct rule *rule;
 
 	if (destination_parse(subject, &destination) ||
-	    (!exists && (plan->network || strchr(subject, ':')) &&
+	    (!exists &&
+	     (strchr(subject, ':') || (plan->network && network_plan_has_domains(plan->network))) &&
 	     destination_parse_name(subject, &destination))) {
 		*answer = destination_answer(plan, &destination);
 		return 0;

@@ -87,10 +87,11 @@ static int fuse_start(struct overlays *overlays, const struct layer *layer, cons
 			error, ERROR_SANDBOX_FAILED,
 			"an overlay on %s needs FUSE (as root: `modprobe fuse; chmod 666 /dev/fuse`; in Docker: --device /dev/fuse), but cannot open /dev/fuse",
 			layer->path);
+	/* In a user namespace, allow_other would shut out the same user outside it. */
 	if (mount("fuse-overlayfs", view, "fuse.fuse-overlayfs", MS_NOSUID | MS_NODEV | MS_NOATIME,
-		  text_format(
-			  "fd=%d,rootmode=40000,user_id=%u,group_id=%u,allow_other,default_permissions",
-			  device, getuid(), getgid())) < 0)
+		  text_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions%s",
+			      device, getuid(), getgid(),
+			      overlays->privileged ? ",allow_other" : "")) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot mount FUSE for %s",
 				   layer->path);
 	if (child_start(&helper,

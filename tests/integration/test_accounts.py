@@ -44,10 +44,11 @@ def test_bots_at_once_each_use_their_own_account(box, tools):
     }
     before = contents(box.home / ".claude", box.home / ".codex", box.home / "accounts")
     files = f"{' '.join(map(str, logins.values()))} ~/.c*/.cred* ~/.c*/auth.json"
-    meet = "touch here-$$-$RANDOM-${CODEX_HOME##*/}; cd ~/.botmux/bots; cat */*/.cred* */*/auth.json"
     running = []
     for token, (policy, mock_class, cli) in bots.items():
-        mock = mock_class([f"{meet} {files}"], api_key=False).__enter__()
+        mock = mock_class(
+            [f"sh -c 'cat ~/.botmux/bots/*/*/.cred* {files}'"], api_key=False
+        ).__enter__()
         command = [*box.command(policy), tools / cli, *mock.arguments]
         env = {**mock.env, "ANTHROPIC_API_KEY": "callers-key"}
         running.append((token, mock, box.popen(command, env=env, stdin=subprocess.DEVNULL)))
@@ -57,7 +58,7 @@ def test_bots_at_once_each_use_their_own_account(box, tools):
         assert output == f"{DONE}\n", errors
         assert mock.tokens == {token}
         everyone = [*logins, "owner-claude", "owner-codex"]
-        assert [other for other in everyone if other in mock.results[0]] == [token]
+        assert [other for other in everyone if other in mock.results[0]] == [token], mock.results
     assert contents(box.home / ".claude", box.home / ".codex", box.home / "accounts") == before
 
 
@@ -131,7 +132,9 @@ def test_nothing_that_a_sandbox_planted_is_followed(box, plant):
     victim = box.write("victim", claude_login("victim", LATER + 1))
     box.write(".claude/.credentials.json", claude_login("owner", LATER))
     box.write(".claude/settings.json", "{}")
-    script = f"cd $CLAUDE_CONFIG_DIR; for f in .credentials.json settings.json; do rm $f; {plant} $f"
+    script = (
+        f"cd $CLAUDE_CONFIG_DIR; for f in .credentials.json settings.json; do rm $f; {plant} $f"
+    )
     box.output(f"{script}; done", CLAUDE)
     assert "owner" in box.output("cat $CLAUDE_CONFIG_DIR/.credentials.json", CLAUDE)
     assert "victim" in victim.read_text()

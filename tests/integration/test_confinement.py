@@ -44,7 +44,12 @@ ROWS = [
     Row("hidden", ALL, "unshare -rm sh -c 'umount -l denied; grep -qs . denied/file'"),
     Row("environment", ALL, "grep -qs LARK_APP_SECRE[T] /proc/*/environ"),
     Row("writes", ALL, "echo >> ~/.bashrc", ".bashrc"),
-    Row("writes", ALL, "unshare -rm sh -c 'mount -o remount,rw ~/.bashrc; echo >> ~/.bashrc'", ".bashrc"),
+    Row(
+        "writes",
+        ALL,
+        "unshare -rm sh -c 'mount -o remount,rw ~/.bashrc; echo >> ~/.bashrc'",
+        ".bashrc",
+    ),
     Row("held", ALL - DIRECT, "echo >> file", "src/project/file"),
     Row("git", ALL, "echo >> .git/config", "src/project/.git/config"),
     Row("git", DIRECT, "mv .git old"),
@@ -60,7 +65,6 @@ ROWS = [
     Row("kernel", ALL, "./probe keyring"),
     Row("kernel", ALL, "./probe kernel"),
     Row("kernel", ALL, "./probe handle", root_only=True),
-    Row("kernel", ALL, "./probe cgroups", root_only=True),
     Row("kernel", ALL, ": >> /proc/sys/kernel/core_pattern", root_only=True),
     Row("kernel", ALL, "test -w /sys/kernel", root_only=True),
     Row("devices", ALL, "ls /dev/fuse"),
@@ -131,3 +135,9 @@ def test_a_promise_is_kept(box, host, row):
         control = gets_through(box, row, OFF, host)
         need(control or "vsock" not in row.script, "this kernel has no vsock")
         assert control
+
+
+def test_root_cannot_mount_the_cgroups(root_box, probe):
+    root_box.write(root_box.project / "probe", probe, 0o755)
+    results = [root_box.run("./probe cgroups", mode).returncode for mode in (OFF, ONCALL, SCRATCH)]
+    assert results == [0, 1, 1]
