@@ -16,5 +16,8 @@ sources += files(
   'session_store.c',
   'status.c',
   'survey.c',
+  'trace.c',
+  'trace_advice.c',
+  'trace_judge.c',
 )
 subdir('review')

@@ -12,6 +12,7 @@
 #include "launcher/commands.h"
 #include "launcher/events.h"
 #include "launcher/session.h"
+#include "launcher/trace.h"
 
 struct run {
 	const struct options *options;
@@ -142,17 +143,24 @@ static void forbidden_remove(const struct plan *plan)
 
 static int launch(struct run *run, struct error *error)
 {
+	struct trace *trace = run->options->trace ? &(struct trace){trace_judge} : NULL;
 	struct session *session = &run->session;
 	int status;
 
+	if (trace && run->policy.mode == MODE_OFF)
+		return error_set(error, ERROR_USAGE,
+				 "--trace needs a sandbox, but the mode is off; add --mode oncall");
 	if (plan_realise(run, error) < 0 ||
 	    (session->id && !session->stored && session_pin(session, &run->plan, error) < 0))
 		return -1;
 	if (run->plan.mode == MODE_OFF)
 		return plain_exec(run, error);
 	status = platform_launch(
-		&(struct launch){&run->plan, session->fd, session->alive_fd, on_ready, run}, error);
+		&(struct launch){&run->plan, session->fd, session->alive_fd, on_ready, run, trace},
+		error);
 	forbidden_remove(&run->plan);
+	if (trace && run->started)
+		trace_report(trace, &run->plan, session->id);
 	return status;
 }
 
@@ -162,8 +170,8 @@ int command_run(const struct options *options, const struct host *host, struct e
 	bool pinned;
 	int status;
 
-	if (options->trace)
-		return error_set(error, ERROR_UNSUPPORTED, "this build has no --trace");
+	if (options->trace && host->system != SYSTEM_LINUX)
+		return error_set(error, ERROR_UNSUPPORTED, "--trace needs Linux; try `explain`");
 	if (policy_load(&run.policy, &pinned, options, host, error) < 0 ||
 	    session_take(&run, pinned, error) < 0)
 		return -1;

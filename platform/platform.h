@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "platform/trace.h"
 #include "policy/plan.h"
 
 /* A sandbox whose command is about to start. */
@@ -25,6 +26,8 @@ struct launch {
 	int (*ready)(void *context, const struct running *running, const char *root,
 		     struct error *error);
 	void *context;
+	/* NULL unless the run is to be traced, which only Linux can do. */
+	struct trace *trace;
 };
 
 /* Fills in the questions that only this system can answer, and the launcher's own path. */

@@ -1,9 +1,11 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name : [
+    'limits',
     'network',
     'review_names',
     'text',
+    'trace',
   ]
     program = executable(
       'test_' + name,

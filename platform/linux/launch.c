@@ -27,6 +27,7 @@
 #include "platform/linux/overlay.h"
 #include "platform/linux/process.h"
 #include "platform/linux/supervisor.h"
+#include "platform/linux/trace.h"
 #include "platform/linux/verify.h"
 #include "platform/platform.h"
 #include "policy/helper.h"
@@ -38,6 +39,7 @@ struct sandbox {
 	struct netns_setup network_helpers;
 	struct supervisor supervisor;
 	struct limiter limiter;
+	struct tracer tracer;
 	struct overlays overlays;
 	struct netns netns;
 	struct mounts mounts;
@@ -54,6 +56,7 @@ static int helpers_find(struct sandbox *sandbox, struct error *error)
 		return -1;
 	if (!plan->network)
 		return 0;
+	network->trace = sandbox->launch->trace;
 	if (network_plan_has_domains(plan->network) &&
 	    helper_find(plan, plan->host, "dnsmasq", "dnsmasq-base", &network->dnsmasq, error) < 0)
 		return -1;
@@ -208,7 +211,9 @@ static int readiness_announce(struct sandbox *sandbox, struct error *error)
 	    (plan->mode == MODE_SCRATCH && sandbox->overlays.resumed &&
 	     undertaker_start(sandbox, error) < 0))
 		return -1;
-	limits_watch(&sandbox->limiter, &sandbox->mounts, root);
+	if (sandbox->launch->trace && tracer_attach(&sandbox->tracer, running.init, error) < 0)
+		return -1;
+	limits_watch(&sandbox->limiter, &sandbox->mounts, root, running.layers_fd);
 	return sandbox->launch->ready(sandbox->launch->context, &running, root, error);
 }
 
@@ -250,10 +255,14 @@ int platform_launch(const struct launch *launch, struct error *error)
 	struct sandbox sandbox = {.launch = launch, .plan = launch->plan};
 	int status = limits_prepare(&sandbox.limiter, launch->plan, error);
 
+	if (status == 0 && launch->trace)
+		status = tracer_open(&sandbox.tracer, launch->plan, launch->trace, error);
 	if (status == 0)
 		status = sandbox_run(&sandbox, error);
-	if (sandbox.limiter.cgroups.all.count > 0)
+	if (sandbox.limiter.cgroups.all.count > 0 || launch->trace)
 		sandbox_await(&sandbox.supervisor);
+	if (launch->trace)
+		tracer_finish(&sandbox.tracer, &sandbox.netns);
 	limits_report(&sandbox.limiter, status != 0, sandbox.supervisor.survivors);
 	cgroups_remove(&sandbox.limiter.cgroups);
 	return status;

@@ -115,7 +115,7 @@ int limits_prepare(struct limiter *limiter, const struct plan *plan, struct erro
 		{"processes", limits->processes, processes_limit},
 	};
 
-	*limiter = (struct limiter){.plan = plan};
+	*limiter = (struct limiter){.plan = plan, .layers_fd = -1};
 	TABLE_EACH (row, rows)
 		if (row->value && row->limit(limiter, row->value, error) < 0)
 			return refuse(plan, row->key, error->message, error);
@@ -176,10 +176,13 @@ int limits_impose(const struct limiter *limiter, struct error *error)
 	return limits_join(&limiter->cgroups, error);
 }
 
-void limits_watch(struct limiter *limiter, const struct mounts *mounts, const char *root)
+void limits_watch(struct limiter *limiter, const struct mounts *mounts, const char *root,
+		  int layers_fd)
 {
 	CLOSED_ON_RETURN int top = open(root, O_PATH | O_CLOEXEC);
 
+	if (!policy_keeps_layers(limiter->plan->policy))
+		limiter->layers_fd = layers_fd;
 	LIST_EACH (mount, mounts)
 		if (mount->kind == MOUNT_TMPFS && !mount->read_only)
 			*LIST_ADD(&limiter->directories) = (struct fresh_directory){
@@ -198,6 +201,13 @@ static bool memory_ran_out(const struct cgroup *cgroup)
 			cgroup_count(cgroup, "memory.limit_in_bytes", NULL));
 }
 
+static bool is_full(int fd)
+{
+	struct statvfs space;
+
+	return fd >= 0 && fstatvfs(fd, &space) == 0 && space.f_blocks > 0 && space.f_bavail == 0;
+}
+
 static void warn(const char *what, const char *key, int64_t value)
 {
 	notice("warning: %s at the limit, sandboxLimits.%s (%" PRId64 ")", what, key, value);
@@ -206,7 +216,6 @@ static void warn(const char *what, const char *key, int64_t value)
 void limits_report(const struct limiter *limiter, bool failed, int survivors)
 {
 	const struct limits *limits = &limiter->plan->policy->limits;
-	struct statvfs space;
 
 	if (limiter->memory.path && memory_ran_out(&limiter->memory))
 		warn("a process was killed", "memoryMb", limits->memory_megabytes);
@@ -218,7 +227,9 @@ void limits_report(const struct limiter *limiter, bool failed, int survivors)
 	if (limiter->cpu.path && failed && cgroup_count(&limiter->cpu, "cpu.stat", "nr_throttled"))
 		warn("the command was slowed", "cpuPercent", limits->cpu_percent);
 	LIST_EACH (directory, &limiter->directories)
-		if (fstatvfs(directory->fd, &space) == 0 && space.f_bavail == 0)
+		if (is_full(directory->fd))
 			warn(text_format("%s is full", directory->path), "tmpSizeMb",
 			     (int64_t)(limiter->plan->temporary_bytes >> 20));
+	if (is_full(limiter->layers_fd))
+		notice("warning: scratch's layer is full at the limit, scratchTmpfsSizeMb");
 }

@@ -32,6 +32,8 @@ sources += files(
   'process.c',
   'supervisor.c',
   'survey.c',
+  'trace.c',
+  'trace_log.c',
   'translation.c',
   'verify.c',
 )

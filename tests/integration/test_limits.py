@@ -306,6 +306,12 @@ def test_temporary_directories_are_limited(box, mode, directory):
     assert f" {directory} is full" in beyond.stderr
 
 
+def test_a_full_layer_is_named(box):
+    policy = {**SCRATCH, "scratchTmpfsSizeMb": 8}
+    assert box.run("head -c 1M /dev/zero > file", policy).stderr == ""
+    assert "scratchTmpfsSizeMb" in box.run("head -c 20M /dev/zero > file", policy).stderr
+
+
 def test_temporary_directories_get_a_quarter_of_memory(box):
     blocks, size = map(int, box.output("stat -f -c '%b %S' /tmp", ONCALL).split())
     assert blocks * size == pytest.approx(os.sysconf("SC_PHYS_PAGES") * size / 4, abs=size)

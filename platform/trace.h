@@ -1,0 +1,38 @@
+/* What a platform learns of a command for `run --trace`. */
+#pragma once
+
+#include "policy/plan.h"
+
+enum use {
+	USE_NONE,
+	/* It only asked about the path. */
+	USE_LOOK,
+	USE_READ,
+	USE_RUN,
+	/* It changes a file that exists. */
+	USE_WRITE,
+	/* The same, or it makes the file. */
+	USE_CREATE,
+	/* It makes a name that is to be new. */
+	USE_MAKE,
+	USE_REMOVE,
+	/* It renames something to this name. */
+	USE_REPLACE,
+};
+
+struct attempt {
+	/* Absolute, as the command spelt it. */
+	const char *path;
+	enum use use;
+	/* In a way that a sandbox can cause. Other failures are no attempts. */
+	bool failed;
+};
+
+struct trace {
+	/* Gives what is to be kept of an attempt, or NULL. It may run in another process. */
+	const char *(*judge)(const struct plan *plan, struct attempt attempt);
+	/* Each comes once. The destinations are as destination_parse() takes them. */
+	struct strings findings, destinations, names;
+	/* Why those are not all, or NULL. */
+	const char *gap;
+};
