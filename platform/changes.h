@@ -76,8 +76,8 @@ bool changes_lost(const struct changes *changes, const char *path);
 
 /* Opens the directory that holds the path as the sandbox sees it, for writing in. */
 int changes_open_parent(struct changes *changes, const char *path, struct error *error);
-/* Tells a running sandbox that the host has new names in the directory that holds the path. */
-void changes_refresh(struct changes *changes, const char *path);
+/* Tells a running sandbox that the host now has these paths too. They are in path_order(). */
+void changes_refresh(struct changes *changes, const struct strings *paths);
 /* Makes a borrowed directory the sandbox's own, with the same content. */
 int changes_detach(struct changes *changes, const char *path, struct error *error);
 /* Readies a stopped sandbox's file to stay, while others are dropped. */

@@ -5,16 +5,15 @@
 static int steps_take(struct review *review, const struct journal *journal, struct strings *missed,
 		      struct error *error)
 {
-	const char *last = NULL;
+	struct strings landed = {0};
 
 	if (journal_apply(journal, error) < 0)
 		return -1;
 	LIST_EACH (step, journal)
-		if (review->session.is_running && step->version.mode &&
-		    !text_equal(last, path_parent(step->name))) {
-			last = path_parent(step->name);
-			changes_refresh(&review->changes, path_join(journal->project, step->name));
-		}
+		if (step->version.mode)
+			strings_add(&landed, path_join(journal->project, step->name));
+	if (review->session.is_running)
+		changes_refresh(&review->changes, &landed);
 	return journal_end(review, journal, missed, error);
 }
 

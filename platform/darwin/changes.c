@@ -260,10 +260,10 @@ int changes_detach(struct changes *changes, const char *path, struct error *erro
 }
 
 /* Nor does any depend on the host's files, or on another of the farm's. */
-void changes_refresh(struct changes *changes, const char *path)
+void changes_refresh(struct changes *changes, const struct strings *paths)
 {
 	(void)changes;
-	(void)path;
+	(void)paths;
 }
 
 int changes_keep(struct changes *changes, const char *path, struct error *error)

@@ -18,6 +18,11 @@ int store_upper(const struct changes_store *store, const struct layer *layer)
 	return store->uppers[layer - store->layers.items];
 }
 
+const char *store_view(const struct layer *layer, const char *path)
+{
+	return text_format("%u/%s", layer->number, path_below(path, layer->path));
+}
+
 const struct layer *store_layer(const struct changes_store *store, const char *path)
 {
 	if (rules_decide(&store->plan->rules, path)->access != ACCESS_COPY_ON_WRITE)
@@ -146,11 +151,6 @@ static int views_mount(struct changes_store *store, struct error *error)
 	return 0;
 }
 
-static const char *view_parent(const struct layer *layer, const char *path)
-{
-	return path_parent(text_format("%u/%s", layer->number, path_below(path, layer->path)));
-}
-
 int changes_open_parent(struct changes *changes, const char *path, struct error *error)
 {
 	struct changes_store *store = changes->store;
@@ -159,30 +159,11 @@ int changes_open_parent(struct changes *changes, const char *path, struct error 
 
 	if (store->stage_fd < 0 && views_mount(store, error) < 0)
 		return -1;
-	parent = file_make_directories(store->stage_fd, view_parent(layer, path), 0755);
+	parent = file_make_directories(store->stage_fd, store_view(layer, path_parent(path)), 0755);
 	if (parent < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot open the sandbox's %s",
 				   path_parent(path));
 	return parent;
-}
-
-/*
- * Or the host's file would appear when the sandbox deletes its own. fuse-overlayfs looks at the
- * layers again only when it lists a directory that has lost an entry.
- */
-void changes_refresh(struct changes *changes, const char *path)
-{
-	const struct layer *layer = layers_find(&changes->store->layers, path);
-	CLOSED_ON_RETURN int parent = -1;
-	struct strings names;
-
-	if (layer && layer->driver == LAYER_FUSE)
-		parent = file_open_exact(changes->store->stage_fd, view_parent(layer, path),
-					 O_PATH | O_DIRECTORY);
-	if (parent < 0 || (symlinkat(".", parent, CHANGES_DRAFT "refresh") < 0 && errno != EEXIST))
-		return;
-	unlinkat(parent, CHANGES_DRAFT "refresh", 0);
-	file_list(parent, ".", &names);
 }
 
 /*

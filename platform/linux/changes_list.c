@@ -25,9 +25,7 @@ static const struct marks {
 } driver_marks[] = {
 	[LAYER_KERNEL] = {{"trusted.overlay.opaque"}, KERNEL_ORIGIN, "trusted.overlay.redirect"},
 	[LAYER_KERNEL_USER] = {{"user.overlay.opaque"}, "user.overlay.origin"},
-	[LAYER_FUSE] = {{"trusted.overlay.opaque", "user.overlay.opaque",
-			 "user.fuseoverlayfs.opaque"},
-			"user.fuseoverlayfs.origin"},
+	[LAYER_FUSE] = {{FUSE_OPAQUE_MARKS}, "user.fuseoverlayfs.origin"},
 };
 
 struct walk {
@@ -98,7 +96,7 @@ static bool is_opaque(const struct walk *walk, int upper, const char *name)
 			return true;
 	if (walk->layer->driver == LAYER_FUSE)
 		inside = file_open_exact(upper, name, O_PATH | O_DIRECTORY);
-	return look(inside, ".wh..wh..opq", &status);
+	return look(inside, FUSE_OPAQUE_FILE, &status);
 }
 
 /* The path, unless the plan or a mount keeps this layer from showing it. */

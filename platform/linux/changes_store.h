@@ -6,6 +6,9 @@
 #include "platform/linux/layers.h"
 
 #define KERNEL_ORIGIN "trusted.overlay.origin"
+#define FUSE_OPAQUE_MARKS                                                                          \
+	"trusted.overlay.opaque", "user.overlay.opaque", "user.fuseoverlayfs.opaque"
+#define FUSE_OPAQUE_FILE ".wh..wh..opq"
 
 struct changes_store {
 	const struct plan *plan;
@@ -19,5 +22,7 @@ struct changes_store {
 };
 
 int store_upper(const struct changes_store *store, const struct layer *layer);
+/* The path in the layer's merged view, from stage_fd. */
+const char *store_view(const struct layer *layer, const char *path);
 /* The layer that holds the path's changes; NULL if the plan does not make it copy-on-write. */
 const struct layer *store_layer(const struct changes_store *store, const char *path);

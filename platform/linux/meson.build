@@ -11,6 +11,7 @@ sources += files(
   'changes.c',
   'changes_detach.c',
   'changes_list.c',
+  'changes_refresh.c',
   'cgroup.c',
   'cgroup_find.c',
   'cgroup_systemd.c',

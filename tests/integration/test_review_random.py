@@ -12,6 +12,8 @@ from reviewing import Review, review, tree  # noqa: F401
 
 SEEDS = range(int(os.environ.get("REVIEW_SEEDS", 3)))
 
+LISTING = "find . -type l -printf '%p %l\\n' -o -type f -exec cksum {} + | sort | cksum"
+
 # Its choices depend on the seed and on the tree that it sees, so a wrong view shows too.
 EDITOR = r"""
 import os, random, shutil, sys
@@ -95,7 +97,8 @@ def test_landing_and_the_patch_give_the_unsandboxed_tree(box, review, edit, seed
     plain, copy = box.project.parent / "plain", box.project.parent / "copy"
     for turn in range(3):
         box.sh(f"cd ../plain; {edit(f'{seed}.{turn}')}")
-        review.agent(edit(f"{seed}.{turn}"))
+        seen = review.agent(f"{edit(f'{seed}.{turn}')}; {LISTING}")
+        assert seen == box.sh(LISTING, cwd=plain), "the sandbox's own view is wrong"
         box.sh(f"cp -a . ../copy; {review.shell('diff', '--patch')} | git -C ../copy apply")
         assert tree(copy, exact=False) == tree(plain, exact=False)
         shutil.rmtree(copy)
@@ -107,7 +110,6 @@ def test_landing_and_the_patch_give_the_unsandboxed_tree(box, review, edit, seed
 @pytest.mark.parametrize("seed", SEEDS)
 def test_landing_some_and_discarding_some_leaves_the_rest(box, review, edit, seed):
     box.sh(edit(seed, 60))
-    listing = "find . -type l -printf '%p %l\\n' -o -type f -exec cksum {} + | sort | cksum"
     choose = random.Random(seed)
 
     def names():
@@ -121,12 +123,12 @@ def test_landing_some_and_discarding_some_leaves_the_rest(box, review, edit, see
 
     for turn, command in enumerate(["land", "discard", "land", "discard"]):
         review.agent(edit(f"{seed}.{turn}", 20))
-        before, seen, real = names(), review.agent(listing), tree(box.project)
+        before, seen, real = names(), review.agent(LISTING), tree(box.project)
         some = choose.sample(sorted(before), min(3, len(before)))
         review.command(command, "--", *some)
         after = names()
         assert after <= before - set(some)
         assert all(any(related(name, one) for one in some) for name in before - after)
-        assert review.agent(listing) == seen if command == "land" else tree(box.project) == real
+        assert review.agent(LISTING) == seen if command == "land" else tree(box.project) == real
     review.command(choose.choice(["land", "discard"]))
-    assert review.agent(listing) == box.sh(listing)
+    assert review.agent(LISTING) == box.sh(LISTING)
