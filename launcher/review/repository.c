@@ -43,8 +43,9 @@ void repository_find(struct review *review)
 			return;
 		top = path_parent(top);
 	}
+	git_dir = host_resolve(review->host, git_dir).path;
 	common = text_of(git_dir, "commondir");
-	common = common ? path_join(git_dir, common) : git_dir;
+	common = common ? host_resolve(review->host, path_join(git_dir, common)).path : git_dir;
 	settings = text_of(common, "config");
 	review->repository = (struct repository){
 		top, git_dir, common, settings && strcasestr(settings, "objectformat = sha256")};

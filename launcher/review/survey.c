@@ -169,6 +169,13 @@ static const char *why_skipped(const struct change *change)
 	return NULL;
 }
 
+/* The project's .git may be a link, or a file, that leads to a directory of another name. */
+static bool is_git(const struct review *review, const char *path)
+{
+	return name_is_git(path_name(path)) || text_equal(path, review->repository.git_dir) ||
+	       text_equal(path, review->repository.common_dir);
+}
+
 static void change_add(struct review *review, const struct touched *touched, enum reach reach)
 {
 	struct change *change = &review->items[review->count++];
@@ -184,7 +191,7 @@ static void change_add(struct review *review, const struct touched *touched, enu
 	change->parent = parent && !parent->name == !change->name ? parent : NULL;
 	change->chosen = is_chosen(review, change, reach);
 	change->in_git =
-		name_is_git(path_name(touched->path)) || (change->parent && change->parent->in_git);
+		is_git(review, touched->path) || (change->parent && change->parent->in_git);
 	if (!change->name || change->in_git)
 		change->state = STATE_APART;
 	else if ((change->reason = why_skipped(change)))

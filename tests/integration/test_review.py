@@ -139,6 +139,25 @@ def test_commits_land_as_files_and_no_git_directory_does(box, review):
     )
 
 
+def test_a_git_directory_of_another_name_does_not_land(box):
+    box.sh("git init -q --separate-git-dir=store")
+    review = Review(box)
+    review.agent("touch a store/hooks/pre-commit; git add a")
+    assert review.pending() == {"a": "added"}
+
+
+def test_a_linked_worktree_lands_and_discards_its_commits(box, review):
+    box.sh("echo one >a")
+    box.git_init()
+    box.sh("mv ../project ../main; git worktree add -q ../project")
+    review.agent("echo 2 >>a; git commit -qam second")
+    review.discard()
+    assert review.agent("git log --format=%s; git status --short") == "first\n"
+    review.agent("echo 3 >>a; git commit -qam third")
+    review.land()
+    assert box.sh("git log --format=%s; git status --short") == "first\n M a\n"
+
+
 def test_ignored_files_are_counted_and_stay_behind(box):
     box.sh(FILES + "; echo '*.log' >.gitignore; echo out/ >src/.gitignore; touch kept.log")
     box.git_init()

@@ -99,7 +99,9 @@ def test_landing_and_the_patch_give_the_unsandboxed_tree(box, review, edit, seed
         box.sh(f"cd ../plain; {edit(f'{seed}.{turn}')}")
         seen = review.agent(f"{edit(f'{seed}.{turn}')}; {LISTING}")
         assert seen == box.sh(LISTING, cwd=plain), "the sandbox's own view is wrong"
-        box.sh(f"cp -a . ../copy; {review.shell('diff', '--patch')} | git -C ../copy apply")
+        # Git knows no empty directories, and cannot put a file where one lies.
+        box.sh("cp -a . ../copy; find ../copy -mindepth 1 -type d -empty -delete")
+        box.sh(f"{review.shell('diff', '--patch')} | git -C ../copy apply")
         assert tree(copy, exact=False) == tree(plain, exact=False)
         shutil.rmtree(copy)
         review.land()
