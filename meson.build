@@ -62,4 +62,5 @@ launcher = executable(
   install: true,
 )
 
+subdir('man')
 subdir('tests')

@@ -1,0 +1,505 @@
+botmux-launch(1)
+
+# NAME
+
+botmux-launch - run a coding CLI in a sandbox
+
+# SYNOPSIS
+
+*botmux-launch* [*run*] [_OPTIONS_] [*--* _COMMAND_...]++
+*botmux-launch* *plan*|*explain*|*check*|*doctor* [_OPTIONS_] ...++
+*botmux-launch* *status*|*enter*|*diff*|*land*|*discard*|*close* *--session* _ID_ ...
+
+# DESCRIPTION
+
+*botmux-launch* reads a bot's policy, builds a sandbox and runs a command in it.
+If a protection cannot be set up, the command does not start.
+
+*oncall*
+	Keeps secrets. The command sees the project and its tools, and can write
+	to the project. This is the mode when no policy is given.
+
+*scratch*
+	Keeps the disk. The command sees the whole machine, and every write goes
+	to a throwaway layer.
+
+*off*
+	A plain exec.
+
+With *review*, changes to the project wait until the owner lands them. A network
+policy filters packets by destination. *botmux-policy*(5) describes the policy,
+and *botmux-sandbox*(7) what a sandbox does and does not protect.
+
+# COMMANDS
+
+*run* [*--* _COMMAND_...]
+	Runs _COMMAND_ in the project; without one, the bot's CLI, else *$SHELL*.
+	The launcher prints only warnings. The word *run* may be left out.
+
+*plan* [*--json*] [*--platform* _SYSTEM_] [*--* _COMMAND_...]
+	Shows what *run* would do, and changes nothing: each path rule with its
+	origin, the names of the variables that change, bubblewrap's arguments and
+	the network's ruleset, or the Seatbelt profile and the farm.
+
+*explain* [*--json*] [*--platform* _SYSTEM_] _SUBJECT_...
+	Prints a line for each path or destination: the verdict, the subject, the
+	rule that decided and its origin. The status is 1 if any is *hidden* or
+	*block*. Nothing is sent.
+
+	A path is *read-write*, *read-only*, *copy-on-write* or *hidden*. The
+	verdict is about the host's file: those in _/tmp_ are hidden, although the
+	sandbox can write to a _/tmp_ of its own.
+
+	A destination is _ADDRESS_[:_PORT_][/tcp|/udp], with brackets round an IPv6
+	address that has a port, or a name in place of the address. It is *allow*
+	or *block*. The protocol is TCP unless given. Without a port, only rules
+	that have no ports apply. A loopback address is the host's. A name is not
+	resolved: domain rules judge it.
+
+*check* [*--json*]
+	Lists all faults and warnings of a policy: of every bot, unless *--bot*.
+	Without *--policy* it reads the daemon's file. The status is 1 if it is
+	invalid. What this machine can do is for *doctor*.
+
+*doctor* [*--json*]
+	Tries each mode for real, and gives cause and cure for each that fails.
+	The status is 1 if any does. Domain rules and limits are tried too, and
+	do not count for the status.
+
+*status* [*--session* _ID_] [*--json*]
+	Lists the sessions: state, mode, space used, files that wait, and the
+	first 1024 destinations of each IP version that a running one was refused.
+
+*enter* *--session* _ID_ [*--* _COMMAND_...]
+	Runs a second command, or *$SHELL*, in a running sandbox, with the same
+	view, limits and environment. It ends when the session does.
+
+*diff* *--session* _ID_ [*--stat*|*--patch*|*--json*] [*--all*] [_PATH_...]
+	Shows the changes that wait in a review or scratch session, running or
+	stopped. The default, *--stat*, is a list with line counts, modes,
+	conflicts and a digest. *--patch* is for *git apply* in the project; it
+	cannot carry empty directories (nor can git put a file in the place of
+	a directory that holds one), or permissions other than the execute
+	bit. On a terminal both are coloured (unless *NO_COLOR* is set) and
+	control characters are escaped. *--all* also lists what scratch wrote
+	outside the project, which never lands.
+
+*land* *--session* _ID_ [*--expect* _DIGEST_] [_PATH_...]
+	Applies the changes to the real project, all or nothing. A conflict is
+	named, nothing lands, and the status is 1. So it is if the changes no
+	longer have _DIGEST_, which is that of a *diff* with the same paths or
+	with none. After a kill or a full disk, the same command finishes the job.
+
+*discard* *--session* _ID_ [_PATH_...]
+	Gives the sandbox the real files again. With no _PATH_ that includes
+	ignored files and _.git_, and so the agent's commits.
+
+	For these three, a _PATH_ is absolute or starts at the project, is no
+	pattern, and covers all below it.
+
+*close* *--session* _ID_ [*--force*]
+	Ends the session as SIGTERM does, and removes its directory. If review
+	holds changes, the status is 1 and they are kept, unless *--force*.
+	Closing twice is fine.
+
+# OPTIONS
+
+*--policy* _FILE_
+	One bot's object, or a _bots.json_ array. In place of a file: the JSON
+	itself, which other users can see with *ps*(1), or *-* for standard input,
+	which the command then does not get.
+
+*--bot* _NAME_
+	The entry with this *name* or *larkAppId*. Without *--policy* the file is
+	*$BOTS_CONFIG*, else _bots.json_ in the botmux home.
+
+*--mode* *off*|*oncall*|*scratch*
+	Beats *BOTMUX_SANDBOX*, which beats the policy.
+
+*--workdir* _DIR_
+	The project. Beats the policy. The default is the current directory.
+
+*--review*
+	The same as *"sandboxReview": true*.
+
+*--session* _ID_
+	Up to 200 letters, digits, "\_" and "-". See *SESSIONS*.
+
+*--data-dir* _DIR_
+	The default is *$SESSION_DATA_DIR*, else the path in _.data-dir_ in the
+	botmux home, else _data_ there.
+
+*--status* _FILE_
+	Appends a JSON line when the command is about to start, and one on an
+	error. The file may not be a link; keep it out of the project.
+
+; TRACE_OPTION
+
+*--platform* *linux*|*darwin*
+	Plans for that system, with this machine's files.
+
+*--help*, *--version*
+	After a command's name, *--help* is about that command.
+
+# SESSIONS
+
+A session is a directory, _<data dir>/sandboxes/ID_. A run without *--session*
+has none, unless it keeps changes on disk (review, or scratch with disk
+storage): then it picks an id and prints it on standard error.
+
+A session keeps the policy and the project that it started with. A later
+*run --session* resumes with those, whatever the file, the options and the
+environment say now. Only the values of *env* are not stored, since they may be
+secrets: they are read again from the policy, else from the environment.
+
+One run at a time has a session. A second is refused, and points to *enter*. A
+damaged session, or one of a newer format, is refused and left as it is. Every
+later release opens what this one stored.
+
+# SIGNALS
+
+The pid that the caller holds stays for as long as the sandbox does. The
+command has the terminal, so Ctrl-C, Ctrl-Z and a new window size reach it as
+they would outside. Signals sent to the launcher are passed on. It has a process
+group of its own, so Ctrl-C does not also interrupt a script that runs the
+launcher; that sees the status 130.
+
+SIGTERM and SIGHUP go to every process of the sandbox, and three seconds later
+what is left is killed. When the command ends, or the launcher is killed, all is
+killed at once. No process or mount remains five seconds after any of these.
+
+# EXIT STATUS
+
+[[ the command's
+:[ It ran. 128+_N_ if signal _N_ killed it.
+|  1
+:  A negative answer of *check*, *explain*, *doctor*, *land* or *close*.
+|  124
+:  The time limit ended the command.
+|  125
+:  A refusal or wrong usage, and the command has not started; or a helper died.
+|  126, 127
+:  The command is not executable, or was not found.
+
+# JSON
+
+Fields may be added, and are never changed. Bytes that are not UTF-8 become
+U+FFFD.
+
+## --status
+
+```
+{"event":"ready","pid":4711,"mode":"oncall","session":"s1",
+ "root":"/proc/4713/root","outbox":"/home/ann/.botmux/data/sandboxes/s1/outbox",
+ "project":"/home/ann/app","review":false}
+{"event":"error","code":"policy-invalid","message":"bots.json:3:14: ..."}
+```
+
+*root* is a path of the host under which the sandbox's view can be read. An
+absolute link below it leads to the host's own file, so follow none. *session*
+and *outbox* are null without a session. An error can follow *ready*.
+
+## Error codes
+
+[[ *usage*
+:[ The command line or a variable is wrong.
+|  *policy-unreadable*
+:  The policy's file cannot be read.
+|  *policy-invalid*
+:  The policy has a fault.
+|  *bot-unknown*
+:  No bot has that name.
+|  *bot-ambiguous*
+:  Two bots have it, or one of several must be named.
+|  *backend-unsupported*
+:  *backendType* cannot have a sandbox.
+|  *unsupported*
+:  This system cannot enforce something that was asked for.
+|  *workdir-refused*
+:  The project is missing, hidden or too wide.
+|  *path-refused*
+:  A path cannot be granted or made, or there are too many.
+|  *credentials-invalid*
+:  The bot's login cannot be read or stored.
+|  *helper-missing*
+:  A program that the mode needs is not installed.
+|  *helper-died*
+:  One of them died, and the sandbox was ended.
+|  *namespaces-forbidden*
+:  The machine forbids user namespaces.
+|  *sandbox-failed*
+:  A step of building the sandbox failed.
+|  *network-failed*
+:  The network or its rules could not be set up.
+|  *proxy-refused*
+:  A proxy does not fit *proxyMode*.
+|  *port-taken*
+:  One of *publishPorts* is in use.
+|  *limit-unenforceable*
+:  This machine cannot enforce one of *sandboxLimits*.
+|  *timeout*
+:  The time limit ended the command.
+|  *session-unknown*
+:  There is no such session.
+|  *session-running*
+:  Another run has the session.
+|  *session-stopped*
+:  The session is not running.
+|  *session-damaged*
+:  Its directory is damaged.
+|  *session-newer*
+:  A newer release made it.
+|  *changes-pending*
+:  *close* would drop changes that wait for review.
+|  *conflict*
+:  *land* found a conflict, or another digest.
+|  *command-not-executable*
+:  The command cannot be run.
+|  *command-not-found*
+:  The sandbox has no such command.
+|  *system*
+:  A system call failed.
+
+## --json
+
+*check*
+	*valid*; *bots*, each with *id*, *name*, *valid*, *mode* and *review*;
+	*faults*, each with *severity* (*error*, *warning*), *code*, *bot*, *file*,
+	*line*, *column*, *field* and *message*.
+
+*doctor*
+	*ok*; *checks*, each with *name*, *ok*, *optional*, *code* and *message*.
+	The names are *oncall*, *scratch*, *scratch-disk*, *review*, *offline*,
+	*network-policy*, *domain-rules*, *limit-memory*, *limit-processes*,
+	*limit-cpu*, *limit-time* and *limit-tmp*.
+
+*status*
+	*sessions*, each with *session*, *state* (*running*, *stopped*, *damaged*,
+	or *new* if it has never run), *running*, *bytes*, *pending* and *blocked*;
+	*pid* while it runs; what it started with, as *mode*, *review*, *storage*,
+	*bot*, *project*, *created* and *policy*; and *code* and *message* if
+	something could not be learnt.
+
+*explain*
+	*subjects*, each with *subject*, *verdict*, *rule* and *origin*.
+
+*plan*
+	*platform*, *mode*, *review*, *bot*, *cli*, *project*, *command*, *network*
+	(*host*, *loopback*, *policy*), *limits*, *variablesSet*,
+	*variablesRemoved*, *warnings*; *rules*, each with *path*, *access*,
+	*source*, *exists* and *origin*; and the system's own parts, such as
+	*bwrap* and *ruleset*. Which rules and arguments there are may change.
+
+*diff*
+	*session*, *digest*, *insertions*, *deletions*, *ignored* (a count);
+	*files*, each with *path*, *status* (*added*, *modified*, *deleted*),
+	*insertions*, *deletions*, *binary*, and *conflict* (a sentence) if there
+	is one; *directories*, the empty ones; *skipped*, what cannot land, with a
+	*reason*; and with *--all*, *outside*. A name that is not UTF-8 has its
+	exact bytes in *pathHex*.
+
+# THE DAEMON
+
+One spawn replaces the daemon's own sandbox code: *botmux-launch --bot* _NAME_
+*--session* _ID_ *--status* _FILE_ *--* _CLI_..., under node-pty or as a tmux
+pane's command. The launcher does not need its parent, so a pane outlives a
+restart of the daemon. Use *close* in place of removing the directory. For the
+dashboard, *check*, *doctor* and *status* say whether a policy is valid, whether
+this machine supports it, and what each session was started with.
+
+The daemon may make the session's directory first. In every mode:
+
+_outbox/_
+	Writes through to the host, and *BOTMUX_SEND_RELAY* names it. *botmux send*
+	writes _<id>.content_, then renames _<id>.req.json_ into place; the daemon
+	answers with _<id>.res.json_. The sandbox can put links and pipes there, so
+	open its files with O_NOFOLLOW and O_NONBLOCK.
+
+_shimbin/_
+	If it exists, it is first in *PATH*, read-only at _/run/sbxbin_. What a
+	shim runs must be visible: in oncall, grant botmux's own tree with
+	*sandboxReadonlyPaths* unless it lies in a toolchain.
+
+*BOTMUX_MCP_GATEWAY_SOCKET*
+	Its directory, which must be one of its own, appears at _/run/botmux-mcp_,
+	and the variable follows it.
+
+This program runs a command under review, answers its messages, shows the
+changes, lands them and closes the session:
+
+```
+// usage: node daemon.js POLICY COMMAND...
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const os = require('node:os');
+const pty = require('node-pty');
+
+const [policy, ...command] = process.argv.slice(2);
+const session = ['--session', `chat-${process.pid}`];
+const temporary = fs.mkdtempSync(`${os.tmpdir()}/daemon-`);
+const status = `${temporary}/status`;
+const launcher = (name, ...more) =>
+  execFileSync('botmux-launch', [name, ...session, ...more], { encoding: 'utf8' });
+const events = () =>
+  fs.readFileSync(status, 'utf8').split(os.EOL).slice(0, -1).map(JSON.parse);
+
+function read(path) {
+  const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const fd = fs.openSync(path, O_NOFOLLOW | O_NONBLOCK);
+  try { return fs.readFileSync(fd, 'utf8'); } finally { fs.closeSync(fd); }
+}
+
+function serve(outbox) {
+  for (const name of fs.readdirSync(outbox)) {
+    if (!name.endsWith('.req.json')) continue;
+    const id = `${outbox}/${name.slice(0, -'.req.json'.length)}`;
+    fs.unlinkSync(`${id}.req.json`);
+    console.log('message:', JSON.stringify(read(`${id}.content`)));
+    fs.writeFileSync(`${id}.tmp`, '{"code":0}', { flag: 'wx' });
+    fs.renameSync(`${id}.tmp`, `${id}.res.json`);
+  }
+}
+
+fs.writeFileSync(status, '');
+const timer = setInterval(() => {
+  const ready = events().find(({ event }) => event === 'ready');
+  if (ready) serve(ready.outbox);
+}, 50);
+
+const cli = pty.spawn('botmux-launch',
+  [...session, '--policy', policy, '--review', '--status', status, '--', ...command]);
+cli.onData((data) => process.stdout.write(data));
+cli.onExit(({ exitCode }) => {
+  const failure = events().find(({ event }) => event === 'error');
+  clearInterval(timer);
+  fs.rmSync(temporary, { recursive: true });
+  process.exitCode = exitCode;
+  if (failure) return console.error(`${failure.code}: ${failure.message}`);
+  const card = JSON.parse(launcher('diff', '--json'));
+  for (const file of card.files) console.log(file.status, JSON.stringify(file.path));
+  launcher('land', '--expect', card.digest); // once the owner has agreed
+  launcher('close');
+});
+```
+
+## Differences from the daemon's built-in sandbox
+
+- A policy with an unknown *sandbox* or *scratch* key, or a wrong type, is
+  refused. *sandboxPaths* and the older lists all apply together.
+- Oncall does not show _~/.local/share_, the host's caches, or the data
+  directory. A bot that reads attachments or skills there needs them granted.
+- _send-cred.json_ and lark-cli's keys are hidden from their own bot too.
+  Messages go through the outbox.
+- A bot's newer login is never replaced by the owner's older one. The owner's
+  MCP servers are not copied. The daemon may still write its own hooks and
+  answers to dialogs into the bot's directory; files that exist are kept.
+- Scratch needs no root, mounts nothing on the host, and makes submounts
+  copy-on-write. A network policy works in scratch and under tmux too.
+
+# ENVIRONMENT
+
+*BOTMUX_SANDBOX*
+	*1* or *oncall*, or *scratch*, forces that mode. Empty, *0* and *false*
+	change nothing. Anything else is refused.
+
+*BOTMUX_HOME*
+	The botmux home; the default is _~/.botmux_.
+
+*BOTS_CONFIG*, *SESSION_DATA_DIR*
+	See *--bot* and *--data-dir*.
+
+*HOME*
+	The home whose secrets are hidden.
+
+*NO_COLOR*
+	Turns colour off.
+
+What the command gets is in *botmux-policy*(5).
+
+# FILES
+
+_<botmux home>/bots/<id>/_
+	A bot's own _claude/_, _codex/_ and _cache/_.
+
+_<prefix>/share/botmux-launch/botmux-policy.schema.json_
+	A JSON Schema of the policy.
+
+In a session's directory, beside _outbox/_ and _shimbin/_:
+
+_session.json_
+	*format* (1), *created*, *project*, *policyFile*, *policyFileIsSecret*,
+	*envNames*, and the pinned *policy*.
+
+_lock_, _alive_
+	The launcher locks the first, and keeps there what *enter* needs. The
+	second is a FIFO that stays open until the last process has gone.
+
+_layers/_
+	_since_ has the time at which it was made. Each _N/about_ has a layer's
+	driver and directory, and _N/upper_ what the sandbox wrote there.
+
+_review/_
+	Locked with *flock*(2) by each command that looks at the changes. Its
+	files are fields that each end in a NUL. The first is the format, *1*; a
+	higher one is refused. Names start at the project, modes are octal
+	*st_mode* values with 0 for nothing, and ids are git's blob ids.
+
+_review/bases_
+	The text of _layers/since_ (the file is void if that differs) and the
+	digest of the last landing. Then, for each path on which project and
+	sandbox agreed at a *land* or *discard*: name, mode, id, and *held* if the
+	sandbox kept a version of its own, else an empty field.
+
+_review/drafts_, _review/landing_
+	A landing that is being prepared, or has been decided. The project and
+	the digest; then for each step: name, mode, id, a stamp of what was there,
+	a stamp of what is to be there, and the name of its draft. A stamp is
+	*none*, *directory* or "inode mode size seconds nanoseconds".
+
+_review/stage/_
+	One command's copies and its bare git repository. Disposable.
+
+# EXAMPLES
+
+Ask before you run:
+
+```
+$ botmux-launch explain README.md ~/.ssh/id_ed25519 | cut -c 1-13
+read-write
+hidden
+```
+
+Check a policy:
+
+```
+$ botmux-launch check --policy '{"sandbox": true, "sandboxHidePath": []}'
+error: --policy:1:19: sandboxHidePath: unknown field; did you mean "sandboxHidePaths"?
+default: invalid
+```
+
+Try something and throw it away:
+
+```
+$ botmux-launch --mode scratch -- sh -c 'rm README.md; echo hi > ~/note; cat ~/note'
+hi
+$ ls README.md
+README.md
+```
+
+Hold changes, and land some of them:
+
+```
+$ botmux-launch --review --session try -- sh -c 'echo 1 > good; echo 2 > bad'
+$ botmux-launch discard --session try bad > /dev/null
+$ botmux-launch land --session try > /dev/null
+$ botmux-launch close --session try
+$ ls
+README.md
+good
+```
+
+; CI_RECIPE
+
+# SEE ALSO
+
+*botmux-policy*(5), *botmux-sandbox*(7), *bwrap*(1)

@@ -1,0 +1,426 @@
+botmux-policy(5)
+
+# NAME
+
+botmux-policy - what a bot's sandbox shows, keeps and may reach
+
+# DESCRIPTION
+
+A policy is a JSON object, alone or in the array of botmux's _bots.json_.
+
+```
+{
+  "name": "helper",
+  "cliId": "claude-code",
+  "sandbox": "oncall",                         // or "scratch"
+  "sandboxReadonlyPaths": ["~/docs/runbooks"],
+  "sandboxHidePaths": ["/opt/confidential"],
+}
+```
+
+Comments, trailing commas, a BOM, UTF-16 and CRLF are fine. The limits are 4
+MiB, 64 levels, and 300,000 values in the fields below. A null field is absent.
+
+botmux's other keys are ignored. These are refused: an unknown key that starts
+with *sandbox* or *scratch*, an unknown key inside one, a field in the wrong
+letter case, and a repeated field. No message, plan or stored file holds a
+secret's value.
+
+# MODE
+
+*sandbox*
+	*"off"* or false, *"oncall"* or true, or *"scratch"*. If it is absent the
+	mode is off, and a line on standard error says so.
+
+*readIsolation*
+	True means oncall.
+
+*sandboxReview*
+	True makes the project copy-on-write. Changes wait on disk for *land*.
+	Refused when the mode is off.
+
+*scratchStorage*
+	*"tmpfs"*, the default, is gone at exit. *"disk"* survives exit and reboot,
+	until *close*. With review it is always disk.
+
+*scratchTmpfsSizeMb*
+	The size of all layers together. 0, the default, is the kernel's: half of
+	memory.
+
+*sandboxOverlay*
+	*"auto"*, or *"fuse"* to use fuse-overlayfs throughout. That is slower, and
+	lets an ordinary user change files of another owner or group.
+
+*backendType*
+	Absent, *"pty"* and *"tmux"* work. Any other is refused with a sandbox.
+
+*sandboxWithholdBotSecret*
+	The daemon's. The launcher withholds the secret either way.
+
+# THE BOT AND ITS CLI
+
+*name*, *larkAppId*
+	The bot's id names its directory. It is *larkAppId* (letters, digits, ".",
+	"\_" and "-", and not dots alone), else the name, made safe and unique,
+	else *default*.
+
+*workingDirs*, *workingDir*, *defaultWorkingDir*
+	The project, in that order: the first of a list, or of a string with commas
+	(which *defaultWorkingDir* may hold as they are). Oncall refuses _/_, the
+	home and its parents, and the botmux home.
+
+*cliId*
+	Picks a profile. Without it the command's name does. An unknown one runs
+	with no profile, and a warning.
+
+*cliPathOverride*
+	The command, when none is given.
+
+*promptInjection*
+	*"default"* or *"none"*. With *"none"*, the transcripts of cursor
+	(_.cursor/projects/<slug>/agent-transcripts_) and antigravity
+	(_.gemini/antigravity-cli/brain_) appear on the host as they are written.
+	Scratch is then refused for those two.
+
+In oncall a profile makes the CLI's state in the home writable. That state is
+the owner's own, but for Claude Code and Codex.
+
+[[ *cliId*
+:[ *Command*
+:[ *State*
+|  claude-code
+:  claude
+:  the bot's own
+|  codex
+:  codex
+:  the bot's own
+|  codex-app
+:  codex
+:  the bot's own
+|  cursor
+:  cursor-agent
+:  .cursor .config/cursor
+|  gemini
+:  gemini
+:  .gemini
+|  antigravity
+:  agy
+:  .gemini
+|  opencode
+:  opencode
+:  {.config,.local/share,.local/state}/opencode
+|  opencode2
+:  opencode2
+:  as opencode
+|  mtr
+:  mtr
+:  as opencode
+|  mimocode
+:  mimo
+:  {.config,.local/share,.local/state}/mimocode
+|  aiden
+:  aiden
+:  none
+|  coco
+:  coco
+:  .trae/cli .cache/coco
+|  traex
+:  traex
+:  .trae/cli
+|  codem
+:  codem
+:  .codem
+|  copilot
+:  copilot
+:  .copilot
+|  dsh
+:  dsh
+:  .dsh
+|  dsh-tui
+:  dsh-tui
+:  .dsh .dsh-tui
+|  ebsd
+:  ebsd
+:  .ebsd
+|  genius
+:  genius
+:  .genius
+|  grok
+:  grok
+:  .grok
+|  hermes
+:  hermes
+:  .hermes
+|  kimi
+:  kimi
+:  .kimi-code .kimi
+|  kiro-cli
+:  kiro-cli
+:  .kiro .local/share/kiro-cli
+|  minimax
+:  mcode
+:  .minimax .mmx
+|  mir
+:  mircli
+:  .mira .miramcp
+|  mojo
+:  mojo
+:  .mojo
+|  oh-my-pi
+:  omp
+:  .omp/agent
+|  pi
+:  pi
+:  .pi/agent
+|  reasonix
+:  reasonix
+:  .reasonix
+|  relay
+:  relay
+:  .relay .local/share/bytedcli
+|  seed
+:  seed
+:  .claude-runtime .local/share/bytedcli
+
+Only the first two have been run. The rest follow botmux's adapters; if one
+lacks a path, *run --trace* finds it.
+
+## Accounts
+
+In oncall, Claude Code and Codex keep their state in
+_<botmux home>/bots/<id>/claude_ or _codex_, which *CLAUDE_CONFIG_DIR* or
+*CODEX_HOME* names. A bot so cannot plant hooks in the owner's own CLI.
+
+The owner's _settings.json_ or _config.toml_ is copied there once, with the
+preferences of _.claude.json_, and never the history. At each start the owner's
+login is copied if it is the newer. Copies are atomic and have mode 0600. Two
+copies of one login share a refresh token, so one can lapse when the other is
+renewed. A bot that runs for long should have a login of its own:
+
+*codexAuthSync*
+	*"shared"*, or *"isolated"*: nothing is copied, and _~/.codex_ is never read
+	or written. Log in with *CODEX_HOME* set to the bot's directory. It holds
+	with the mode off too, and is refused with scratch.
+
+*credentialsSourceDir*
+	For Claude Code, in every mode. _<dir>/claude/.credentials.json_ replaces
+	the bot's login at each start, newer or not. If it is missing or invalid,
+	the launch is refused. The caller's *ANTHROPIC_API_KEY* and its like are not
+	passed on, since they would beat that login.
+
+# PATHS
+
+*sandboxHidePaths*, *readDenyExtraPaths*, *scratchDenyPaths*, *sandboxPaths.deny*
+	Hidden, in both modes: an empty file or directory that cannot be written,
+	or nothing where the parent is not shown.
+
+*sandboxReadonlyPaths*, *sandboxPaths.readOnly*
+	Read-only. Not _/_, _/run_ or _/dev_.
+
+*sandboxPaths.readWrite*
+	Writable. Not those, nor the home, the botmux home or their parents. In
+	scratch, and in a project under review, it is copy-on-write.
+
+A path is absolute or starts with _~/_, and is no pattern. None may lie in
+_/proc_. A list holds up to 10,000, and a sandbox up to 2,000 mounts. A granted
+path that is missing is skipped; *check* and *plan* say so. Granting a Unix
+socket grants that socket alone.
+
+The deepest rule wins. On one path the order is baseline, profile, launcher,
+policy, mandatory, and the stricter wins a tie. Nothing reopens a mandatory path
+or anything below it.
+
+Rules follow links, so a hidden file is hidden under each link to it. In oncall a
+grant does not follow a link out of a place where the sandbox can write, since an
+earlier run may have planted it.
+
+## What oncall shows
+
+A new root. _/tmp_, _/var/tmp_, _/run_, _/dev/shm_ and the home are empty and
+thrown away; the rest of the skeleton is read-only.
+
+Writable
+	The project; the git directory of a linked worktree or a submodule; the
+	outbox; the CLI's state. A bot with a name has a _~/.cache_ and a _~/.npm_ of
+	its own that last, unless a path below them is granted.
+
+Read-only
+	_/usr /etc /opt_ and the links beside them. In the home: _.profile .bashrc
+	.bash_profile .bash_login .bash_aliases .inputrc .zshrc .zshenv .zprofile
+	.zlogin .config/fish .gitconfig .config/git .nvm .fnm .volta .npm-global
+	.nodenv .yarn .pnpm .bun .deno .pyenv .pipx .rbenv .rvm .gem .cargo .rustup
+	go .sdkman .m2 .gradle .asdf .mise .local/bin .local/lib_. In the botmux
+	home: _bin_ and _claude-plugin_. The trees in which the command and its
+	interpreter are installed: a whole _node_modules_, a package, or the _bin_,
+	_lib_, _include_ and _share_ of a prefix.
+
+Read-only in the project, unless *readWrite* names them
+	What the host's git would run or obey: the hooks and settings of the
+	repository, its submodules and its worktrees, and the files that those
+	name. A missing hooks directory is made, empty, so that it can be guarded.
+
+Hidden unless granted
+	_.azure .gnupg .netrc .git-credentials .npmrc .pypirc .kube
+	.docker/config.json .password-store .1password
+	.config/{gh,glab-cli,gcloud,op,1Password} .config/git/credentials
+	.cargo/credentials{,.toml} .gem/credentials .m2/settings{,-security}.xml
+	.gradle/gradle.properties_. For root also the system's usual secrets, such
+	as _/etc/shadow_ and the host keys; *plan* lists them.
+
+Mandatory
+	_~/.ssh_ and _~/.aws_, with the files that links in them lead to, and
+	botmux's secrets.
+
+## botmux's secrets
+
+These are hidden in both modes.
+
+- The policy's file, *$BOTS_CONFIG* and *$BOTMUX_COMPANION_SECRET_FILE*, with
+  their backups. A single object with no secret and no *env* is only made
+  read-only, so that it can be kept in the project's git.
+- The files at the top of the botmux home, the bots' directories but for this
+  one's CLI state, and the login in *credentialsSourceDir*.
+- In the data directory: all sessions but for this one's outbox, _master.key
+  webhook-master.key webhook-secrets.json feedback-webhook-secrets.json
+  user-token\* vc-meeting-daemon-auth bytedcli-home oauth-pending cli-identity
+  background-jobs_.
+- _~/.lark-cli_, _~/.lark-cli-bots_ and _~/.local/share/lark-cli_.
+
+# ENVIRONMENT
+
+*env*
+	Sets variables, for the command alone. A value is a string, a number, true
+	or false.
+
+*envUnset*
+	A list of names to remove.
+
+*envPolicy*
+	With *mode* *"strict"*, only the basics pass (*PATH*, *HOME*, *USER*,
+	*LOGNAME*, *SHELL*, the locale, the terminal, temporary and XDG
+	directories, and botmux's own) and the names in the list *inherit*. The
+	default mode is *"inherit"*.
+
+No sandbox ever gets *LARK_APP_ID LARK_APP_SECRET ONCALL_SERVICE_SECRET
+BOTS_CONFIG BOTMUX_COMPANION_SECRET_FILE BOTMUX_COMPANION_BOT_APP_ID
+BOTMUX_DASHBOARD_FEISHU_H5\_\* BOTMUX_HOST_RELAY_AUTHORIZED LARKSUITE_CLI_DATA_DIR
+NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE CLAUDECODE CLAUDE_PID
+CLAUDE_CODE\_{CHILD_SESSION,SESSION_ID,ENTRYPOINT,EXECPATH} TMUX TMUX_PANE*, or a
+variable that holds the app's secret.
+
+Unless *env* sets them, *GITHUB_TOKEN* and *GH_TOKEN* are removed too, and in
+oncall the sockets of agents and the keys of clouds and registries
+(*SSH_AUTH_SOCK*, *AWS_SECRET_ACCESS_KEY*, *NPM_TOKEN*...). So is a *TMPDIR* or
+the like that the sandbox lacks. *plan* names what goes. All else passes, the
+CLI's API key included: for a half-trusted bot, use the strict mode.
+
+The launcher sets *SESSION_DATA_DIR*; *BOTMUX_SEND_RELAY* with a session;
+*BOTMUX_READ_ISOLATION=1* in oncall; and *IS_SANDBOX=1* where Claude Code would
+find itself root.
+
+# NETWORK
+
+By default the sandbox shares the host's network, its loopback included.
+
+*sandboxNetwork*
+	False leaves only a loopback of its own. With the mode off it is a warning.
+
+*sandboxNetworkPolicy* filters packets by destination, and beats
+*sandboxNetwork*. It is refused with the mode off. It needs Linux,
+*slirp4netns*(1) 1.1, libnftables and _/dev/net/tun_.
+
+```
+"sandboxNetworkPolicy": {
+  "version": 1,
+  "public":  { "mode": "allowlist", "rules": [
+    { "domain": "example.com", "protocol": "tcp", "ports": [443] } ] },
+  "private": { "mode": "allowlist", "rules": [ { "cidr": "10.20.0.0/16" } ] },
+  "dnsServers": ["1.1.1.1"],
+  "publishPorts": [3000]
+}
+```
+
+*version*
+	1\. Required.
+
+*public*, *private*
+	The two zones. Both are required. *mode* is *allow*, *block*, *allowlist*
+	or *denylist*; the last two take up to 256 *rules*. A rule applies within
+	its own zone alone, so 0.0.0.0/0 under *public* opens nothing private.
+
+	Private is 0/8, 10/8, 100.64/10, 127/8, 169.254/16, 172.16/12, 192.0.0/24,
+	192.0.2/24, 192.88.99/24, 192.168/16, 198.18/15, 198.51.100/24,
+	203.0.113/24, 224/3, ::/3, 4000::/2, 8000::/1, 2001::/23, 2001:db8::/32,
+	2002::/16 and 3fff::/20. All else is public.
+
+*dnsServers*
+	Up to 8 addresses. They make up _/etc/resolv.conf_, and port 53 of each is
+	open whatever the zones say (but see *Domains*). With none, no name
+	resolves. A resolver on the host's loopback cannot be one; list the servers
+	that it forwards to.
+
+*hostPorts*
+	Up to 256 TCP ports of the host's loopback, which appear at 127.0.0.1
+	inside.
+
+*publishPorts*
+	Up to 256 TCP ports of the sandbox's loopback, which appear at the host's
+	127.0.0.1, for every user of the host. A port that is taken refuses the
+	launch.
+
+	With either list, the server may listen on 127.0.0.1, ::1 or all
+	addresses. If none listens, a connection is accepted and then reset. No
+	port may be in both lists.
+
+*proxyMode*
+	*reject* or *trusted-egress*. See *Proxies*.
+
+The sandbox's own loopback always works. No rule opens the host's loopback, nor
+0.0.0.0, 10.0.2.2, 10.0.2.3, 10.0.2.100, 255.255.255.255, ::/80, fd00::/64 or
+ff02::1, which the link uses or would turn into the host's loopback.
+
+## Rules
+
+*cidr*
+	A range or one address. Host bits are ignored, and ::ffff: forms are IPv4.
+
+*domain*
+	In place of *cidr*, in an allowlist: a name and all below it. Write an
+	international name in its xn-- form.
+
+*protocol*
+	*tcp* or *udp*. Absent: all.
+
+*ports*
+	Up to 256. Needs *protocol*. Absent: all.
+
+## Domains
+
+Domain rules need *dnsServers*, and *dnsmasq*(8) 2.87 built with nftset and
+conntrack. They hold for every program. An address opens when a listed name
+resolves to it, directly or through a CNAME, and stays open for the rest of the
+run, for the rule's protocol and ports. It must lie in the rule's zone: a public
+name that answers with a private address opens nothing.
+
+Unless the public zone is *allow* or *denylist*, every other name gets NXDOMAIN
+without leaving the machine, and the command cannot reach port 53 of
+*dnsServers* itself. So list as a *domain* every name that must resolve, also
+where a *cidr* rule covers its address.
+
+## Proxies
+
+A proxy in *HTTP_PROXY*, *HTTPS_PROXY* or *ALL_PROXY*, in any letter case, would
+carry traffic past the zones. It refuses the launch under *reject*, and with no
+*proxyMode* unless both zones are *allow*.
+
+Under *trusted-egress* those proxies and *dnsServers* are the only destinations;
+other *hostPorts* are closed too. There must be a proxy, and a zone or
+*hostPorts* must allow each. A proxy's name is resolved once, on the host; those
+of its addresses that are allowed go into the sandbox's _/etc/hosts_. Without a
+port, a proxy is taken to be on 80, on 443 for https and on 1080 for socks.
+
+; LIMITS
+
+# SEE ALSO
+
+*botmux-launch*(1), *botmux-sandbox*(7)

@@ -1,0 +1,320 @@
+botmux-sandbox(7)
+
+# NAME
+
+botmux-sandbox - how botmux-launch confines a command, and where that ends
+
+# THREAT MODEL
+
+The attacker steers the command: they run any code inside, now and in earlier
+runs with the same project or session. The owner, the policy, the kernel and the
+helper programs are trusted. Root is confined like anyone else.
+
+## Promises
+
+On Linux each has its test, and its control, in every mode.
+
+*keys*
+	In oncall, the host's files cannot be read unless a rule grants them.
+
+*secrets*
+	botmux's secrets and other sessions cannot be read.
+
+*hidden*
+	A hidden path stays hidden, in nested namespaces too.
+
+*environment*
+	No process that the sandbox can see has a removed variable.
+
+*writes*
+	Nothing of the host changes but the paths that are read-write.
+
+*held*
+	Under review and in scratch, the project does not change until *land*.
+
+*git*
+	The repository's hooks and settings cannot be changed or moved aside.
+
+*processes*
+	The host's processes and IPC cannot be seen or signalled.
+
+*descriptors*
+	None is inherited but the standard three.
+
+*privilege*
+	No program gains any. Oncall has no capability. Scratch has those that a
+	package manager needs (owners, modes, uids, signals), and none for mounts,
+	devices, the network or file handles.
+
+*kernel*
+	Its settings cannot be written. The keyrings, the log, bpf, perf,
+	userfaultfd and io_uring cannot be used.
+
+*devices*
+	There are only the harmless few, and their modes cannot be changed.
+
+*terminal*
+	Nothing can be typed into it, and a caller that passes no terminal keeps
+	its own out of reach.
+
+*sockets*
+	The host's Unix sockets cannot be reached unless a rule shows them. From
+	Linux 6.12, or with a limited network, neither can its abstract ones.
+
+*network*
+	With *sandboxNetwork* false or a network policy, nothing else is reached.
+
+## What is not protected
+
+- A fault in the kernel. User namespaces stay open, because the CLIs nest their
+  own sandboxes. For hostile native code, use a virtual machine.
+- What the command is given. It can read the CLI's login, the project, the
+  shell's rc files, _/etc_ and most variables, and send them wherever the
+  network allows, or into the chat. Keep no key in those.
+- Without a network policy, the services on the host's loopback.
+- Scratch keeps the disk, not secrets: _~/.ssh_ is visible unless it is denied,
+  and what is done over the network is real.
+- Whatever you run later. In oncall without review the command can change the
+  project's build scripts, editor settings and _.envrc_, make a second
+  repository with hooks of its own, or make a missing file that git's settings
+  name. Review is the full answer. A _.git/commondir_ that it made is removed
+  when it ends, but not after a SIGKILL.
+- The state of CLIs other than Claude Code and Codex, which the owner's own CLI
+  obeys too.
+- What the caller passes as a standard descriptor: a file can be opened again
+  for writing, and a terminal obeys escape sequences.
+- Other names that are not symbolic links. A hard link to a hidden file shows
+  it, and so in oncall does a bind mount in a granted directory.
+- Root's other files. Root owns them, so in oncall it reads a secret in _/etc_
+  or _/opt_ that no rule hides, and can make a setuid file in the project.
+  Prefer an ordinary user.
+- Resources, unless *sandboxLimits* says so. Nothing limits the disk.
+
+## Hidden paths that change
+
+In scratch and under review a path is hidden by name, whatever happens later. In
+oncall so is all whose parent is not granted. Inside a granted directory a mount
+hides it, and that has limits:
+
+- A hidden path that does not exist at the launch is not guarded, so that no
+  placeholder appears on the host. If it is made later, it shows until the next
+  launch.
+- A file that the owner replaces by rename shows, or is writable, until the
+  next launch. Git saves _.git/config_ that way. Hide a directory rather than a
+  file in it.
+- botmux's secrets stay hidden all the same, because their directory is shown
+  entry by entry as it was at the launch. The exception is a policy with secrets
+  in a writable directory, which gets a warning.
+
+With a limited network, the host's sockets in the project and the baseline are
+hidden too, as far as they exist at the launch.
+
+## The network
+
+- Filtering is by address. A domain on a CDN shares its addresses with other
+  sites, and the command can reach them all by naming one in TLS or HTTP. To
+  filter by name, use a proxy that does, under *trusted-egress*.
+- Whoever can set records below a listed domain can open any address of its
+  zone, and read data sent in the names that are asked for.
+- Without domain rules, *dnsServers* resolve any name, and data can leave in
+  those names.
+- What an allowed destination forwards is not filtered: a proxy, a host port,
+  a granted Unix socket, a NAT64 gateway.
+- The host's own addresses, other than loopback, belong to their zone like any
+  other. If one is public, an open public zone reaches the services that listen
+  on it, past a firewall that trusts local traffic.
+- Only TCP and UDP are carried; *ping*(8) does not work. No connection comes in
+  but through *publishPorts*. A UDP socket that has sent something can be sent
+  datagrams from anywhere, as behind a simple NAT.
+- When the command ends, its connections end. Data that a slow peer has not yet
+  taken is lost.
+- The host's DNS search domains do not apply.
+
+# HOW IT WORKS
+
+The policy and a survey of the machine give the plan: path rules with their
+origins, an environment and a network policy. *run* applies it, *plan* prints it
+and *explain* queries it.
+
+On Linux, *bwrap*(1) 0.8 or later builds the root, the pid and IPC namespaces,
+drops the capabilities and loads the seccomp filters. It gets an empty
+environment. The sandbox's first process is the launcher's own binary, at
+_/run/botmux-launch_. It checks that the privilege is gone, and the launcher
+checks from outside that each mount is the planned one. Only then does the
+command start.
+
+The launcher stays outside as a small supervisor, because bubblewrap forwards no
+signal and cannot tell its own failure from the command's. All mounts are in
+private namespaces, which the kernel clears after any death. Helpers come from
+the system's directories, then from *PATH*, and never from where the sandbox can
+write.
+
+## Scratch
+
+The view of _/_ is copy-on-write. _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ are
+fresh, but for a project or a home in them; _/sys_ is read-only; only the outbox
+writes through. A full layer gives ENOSPC.
+
+Root gets the kernel's overlayfs, with a layer for each submount. One that can
+have no overlay is read-only, and one that does not answer in 1.5 seconds is
+empty; both are reported. Kernel file systems in odd places, such as a chroot's
+_proc_, and automounts that are not mounted, are empty.
+
+An ordinary user gets *fuse-overlayfs*(1), which covers the submounts too, and
+the kernel's faster driver on the home and the project where they have no
+submounts and belong to that user. *The command sees uid 0*, because package
+managers insist on it. That is the same user under another number: it reads no
+more of the host than before, and *IS_SANDBOX=1* makes Claude Code accept it.
+
+- There is then only one owner. *chown* succeeds and does nothing, no other
+  user can be switched to or added, and programs that look the home up by uid,
+  as *ssh* does, find an empty _/root_.
+- Without root, *rename*(2) of a directory that came from the host gives EXDEV.
+  *mv*, *npm* and *apt-get* then copy it; *git mv* fails.
+- Without root, the kernel's driver cannot change a file of another owner or
+  group (EOVERFLOW). Use *"sandboxOverlay": "fuse"*.
+- The project, the outbox, denied paths and the botmux home are mount points.
+  *rm -rf ~* removes all else, and complains of those.
+- What the host changes during a run may or may not show inside.
+- A login that the CLI renews inside is thrown away with the rest.
+
+## Network
+
+Under a network policy the sandbox has a network namespace with one link, to
+*slirp4netns*(1), which makes its connections from the host. An nftables ruleset
+is loaded before that link comes up; *plan* prints it. The command has no
+capability over the namespace, so it can neither read nor change the rules, nor
+send raw packets. A refused TCP connection fails at once with ECONNREFUSED, a
+refused datagram with EPERM.
+
+Three helpers run outside the sandbox, where it cannot see or signal them. If
+one dies, the session ends.
+
+slirp4netns
+	In its own sandbox and seccomp filter, with an empty environment, _/etc_
+	and _/run_, no control socket, and the host's loopback disabled. The MTU is
+	21885, the largest with which a slow reader does not stall it.
+
+The port relay
+	A fork of the launcher with no capabilities, for *hostPorts* and for
+	*publishPorts*. Each carries up to 4096 connections at once.
+
+dnsmasq
+	For domain rules, at 127.0.0.1:53 inside. It adds answers to the ruleset's
+	sets, and its queries carry a mark that the command cannot set. It sees no
+	files but the system's programs and libraries, and keeps CAP_NET_ADMIN and
+	CAP_NET_BIND_SERVICE.
+
+When root starts the launcher, the last two run as nobody.
+
+; LIMITS_HOW
+
+# REVIEW
+
+*diff* and *land* read the layer, never the whole project. They copy each
+changed file to a private stage, so the digest, the patch and the landing are of
+the same bytes even while the agent writes. Git hashes and compares the copies
+in a repository of the launcher's own, with no setting, attribute, hook or
+filter from the sandbox, the project, the user or the system. No link is
+followed.
+
+*land* writes each new file beside its place as _.botmux-draft-\*_, syncs it,
+records the landing, and only then renames and removes. If it is stopped before
+the record, the project has only gained drafts; after it, the next *land* goes
+on, and leaves alone any file that the owner has changed meanwhile. *land*,
+*discard* and *close* remove stray drafts. A landed file is a new inode with the
+old one's owner, or its directory's.
+
+## What lands
+
+Files with their permission bits, links, deletions and new directories. What the
+agent committed lands as changes to the working tree. These stay behind:
+
+- any _.git_, in every spelling that some file system takes for it;
+- paths that the policy hides or makes read-only;
+- untracked files that the real project's _.gitignore_ files or
+  _.git/info/exclude_ ignore. They are counted. The sandbox's _.gitignore_ has
+  no effect until it has landed;
+- set-id bits, owners, times, extended attributes, and new modes of existing
+  directories;
+- with a notice: pipes and sockets, what lies more than 256 directories deep, a
+  link named _.gitmodules_, and files whose holes and hard links add up to more
+  than 4 GiB.
+
+Git treats a file above 16 MiB as binary, and is stopped after five minutes of
+processor time.
+
+## Conflicts
+
+Nothing is merged. A file that the agent changed is in conflict if the project's
+differs from it and was touched (by its ctime) after the layer was made, even if
+the agent's edit came later. Once a path has been landed or discarded, its
+content at that moment counts instead. To resolve a conflict, take what you want
+from *diff --patch* and *discard* the path.
+
+An owner's new file in a directory that the agent deleted stays. So does a file
+there that the owner saved by rename, which looks the same, unless git's index
+still has the earlier version: then it is a conflict.
+
+An owner's deletion of a file that the agent changed is a conflict if git's index
+still lists the file, if its directory went too, or if the agent edited it in
+place and neither deleted nor replaced another. Otherwise the file is listed as
+added. A directory that the owner moved into another's place is noticed until
+its entries change.
+
+## Afterwards
+
+A stopped sandbox loses its own versions of what was landed or discarded, and
+follows the project again. A running one keeps copies, because a mounted layer
+must not change: it does not see the owner's later edits of those files until
+they are discarded, or until a *land* while it is stopped. Those edits are never
+shown as pending or undone.
+
+If a running sandbox deletes a file inside a directory that it made and that has
+landed meanwhile, the deletion is pending as usual, but the kernel's overlay
+shows the project's file again after a resume, until the deletion has landed.
+
+; MACOS
+
+# TROUBLESHOOTING
+
+Start with *botmux-launch doctor*.
+
+It works outside and fails inside
+	*run --trace* lists what was withheld, and the lines that would allow it.
+	*explain* answers for one path.
+
+User namespaces are forbidden
+	On Ubuntu 24.04 and later, AppArmor allows them only to programs with a
+	profile. The Debian package installs one. For another copy, put its path in
+	_packaging/apparmor_'s profile, copy that to _/etc/apparmor.d_, and run
+	*apparmor_parser -r* on it. In Docker, add *--security-opt
+	seccomp=unconfined --security-opt apparmor=unconfined --security-opt
+	systempaths=unconfined*, and *--device* for _/dev/fuse_ and _/dev/net/tun_.
+
+git push -u cannot write .git/config
+	The push is done, but its upstream is not recorded. Name the project's
+	_.git/config_ in *sandboxPaths.readWrite* to allow that, and with it every
+	setting that makes the host's git run a program.
+
+git does not work in the project
+	It is a subdirectory of a repository, whose rest is hidden. Make the top
+	the working directory.
+
+cargo or go cannot download
+	Toolchains are read-only. Point *CARGO_HOME* or *GOMODCACHE* below
+	_~/.cache_ with *env*.
+
+A CLI's own sandbox fails as root
+	Root cannot nest user namespaces in oncall. Turn the inner one off.
+
+A 32-bit program has no sockets
+	With a limited network, *socketcall*(2) cannot make one.
+
+# FIGURES
+
+; FIGURES
+
+# SEE ALSO
+
+*botmux-launch*(1), *botmux-policy*(5), *bwrap*(1), *user_namespaces*(7)

@@ -1,0 +1,14 @@
+scdoc = find_program('scdoc', required: get_option('man'))
+if scdoc.found()
+  foreach page, section : {'botmux-launch': '1', 'botmux-policy': '5', 'botmux-sandbox': '7'}
+    custom_target(
+      input: '@0@.@1@.scd'.format(page, section),
+      output: '@0@.@1@'.format(page, section),
+      command: scdoc,
+      feed: true,
+      capture: true,
+      install: true,
+      install_dir: get_option('mandir') / 'man' + section,
+    )
+  endforeach
+endif
