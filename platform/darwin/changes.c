@@ -1,6 +1,7 @@
 /*
  * A farm's changes are where it differs from its manifest. The host is no measure for that: a clone
- * does not follow it, so the owner's later edits would read as the sandbox's.
+ * does not follow it while the sandbox runs, so the owner's later edits would read as the
+ * sandbox's.
  */
 #include "platform/changes.h"
 
@@ -100,6 +101,21 @@ static int status_read(int directory, const char *name, struct stat *status)
 	return directory < 0 || absent() ? 0 : -1;
 }
 
+/* Modes must keep nothing from review, and no privilege here reads past them. */
+static int owner_admit(int directory, const char *name, struct stat *own)
+{
+	mode_t needed = S_ISDIR(own->st_mode)	? S_IRUSR | S_IXUSR
+			: S_ISREG(own->st_mode) ? S_IRUSR
+						: 0;
+
+	if ((own->st_mode & needed) == needed)
+		return 0;
+	if (fchmodat(directory, name, (own->st_mode & 0777) | needed, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    !absent())
+		return -1;
+	return status_read(directory, name, own);
+}
+
 /* Those that the farm has now and those that it had; sorted, with repeats. */
 static int names_gather(const struct manifest *manifest, const struct sides *sides,
 			struct strings *names)
@@ -144,15 +160,10 @@ static int directory_walk(const struct walk *walk, const struct sides *parent,
 		touched->too_deep = true;
 		return 0;
 	}
-	if (S_ISDIR(touched->own.st_mode)) {
-		/* A directory's mode is no change, and must not keep one from the owner. */
-		if ((touched->own.st_mode & (S_IRUSR | S_IXUSR)) == (S_IRUSR | S_IXUSR) ||
-		    fchmodat(parent->own, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0)
-			own = file_open_exact(parent->own, name, O_RDONLY | O_DIRECTORY);
-		if (own < 0 && !absent())
-			return error_errno(walk->error, ERROR_SYSTEM,
-					   "cannot read the changes in %s", touched->path);
-	}
+	if (S_ISDIR(touched->own.st_mode) &&
+	    (own = file_open_exact(parent->own, name, O_RDONLY | O_DIRECTORY)) < 0 && !absent())
+		return error_errno(walk->error, ERROR_SYSTEM, "cannot read the changes in %s",
+				   touched->path);
 	if (S_ISDIR(touched->host.st_mode) &&
 	    (host = file_open_exact(parent->host, name, O_RDONLY | O_DIRECTORY)) < 0 && !absent())
 		return error_errno(walk->error, ERROR_SYSTEM, "cannot read %s", touched->path);
@@ -192,6 +203,9 @@ static int entry_walk(const struct walk *walk, const struct sides *parent, const
 	if (original ? same && !is_directory
 		     : !touched.own.st_mode || is_misspelt(plan->host, &touched))
 		return 0;
+	if (owner_admit(parent->own, name, &touched.own) < 0)
+		return error_errno(walk->error, ERROR_SYSTEM, "cannot open %s to review",
+				   touched.path);
 	if (!copied || text_equal(touched.path, plan->project))
 		return directory_walk(walk, parent, &touched, true);
 	touched.source = touched.path + 1;
@@ -245,11 +259,16 @@ bool changes_lost(const struct changes *changes, const char *path)
 
 int changes_open_parent(struct changes *changes, const char *path, struct error *error)
 {
-	int parent = file_make_directories(changes->store->root, path_parent(path) + 1, 0755);
+	const struct changes_store *store = changes->store;
+	CLOSED_ON_RETURN int parent =
+		file_make_directories(store->root, path_parent(path) + 1, 0755);
+	struct buffer record = {0};
 
-	return parent < 0 ? error_errno(error, ERROR_SYSTEM, "cannot open the sandbox's %s",
-					path_parent(path))
-			  : parent;
+	manifest_adopt(&record, &store->manifest, path);
+	if (parent < 0 || manifest_append(store->layers, &record) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot open the sandbox's %s",
+				   path_parent(path));
+	return file_take(&parent);
 }
 
 /* Every file of a farm is its own, so nothing is ever borrowed. */
@@ -259,13 +278,16 @@ int changes_detach(struct changes *changes, const char *path, struct error *erro
 	return error_set(error, ERROR_SYSTEM, "%s is not borrowed", path);
 }
 
-/* Nor does any depend on the host's files, or on another of the farm's. */
 void changes_refresh(struct changes *changes, const struct strings *paths)
 {
-	(void)changes;
-	(void)paths;
+	struct buffer records = {0};
+
+	LIST_EACH (path, paths)
+		manifest_adopt(&records, &changes->store->manifest, *path);
+	manifest_append(changes->store->layers, &records);
 }
 
+/* No file of a farm depends on another. */
 int changes_keep(struct changes *changes, const char *path, struct error *error)
 {
 	(void)changes;

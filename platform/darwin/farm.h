@@ -59,8 +59,10 @@ const char *farm_entry_place(const struct farm *farm, const struct farm_entries 
 /* Whether a rule strictly below the path makes something copy-on-write. */
 bool farm_copies_below(const struct plan *plan, const char *path);
 
-/* Makes what the description lists. Layers that a session has kept stay as they are. */
+/* Makes what the description lists. In layers that were kept, the sandbox's changes stay. */
 int farm_build(const struct farm *farm, struct error *error);
+/* Removes the untouched clones that the host has left behind. Returns -1 and sets errno. */
+int farm_prune(int layers);
 /* Clones the host's path into a directory of the farm, and adds the manifest's records of that. */
 int farm_clone(const struct plan *plan, const char *path, int directory, struct buffer *records,
 	       struct error *error);

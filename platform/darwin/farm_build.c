@@ -12,9 +12,25 @@
 
 struct cloning {
 	const struct plan *plan;
+	/* NULL for the throwaway home. */
 	struct buffer *records;
 	struct error *error;
+	/* Of layers that a sandbox has used; else NULL. */
+	const struct manifest *earlier;
 };
+
+/* Whether the sandbox has something there already, or has deleted what was. */
+static bool is_settled(const struct cloning *cloning, int directory, const char *path)
+{
+	struct stat own;
+
+	if (!cloning->earlier || manifest_find(cloning->earlier, path))
+		return cloning->earlier != NULL;
+	if (fstatat(directory, path_name(path), &own, AT_SYMLINK_NOFOLLOW) < 0)
+		return false;
+	manifest_adopt(cloning->records, cloning->earlier, path);
+	return true;
+}
 
 static int made_record(struct buffer *records, int directory, const char *path)
 {
@@ -86,10 +102,15 @@ static int directory_clone(const struct cloning *cloning, int from_parent, int t
 
 	if (from < 0 || file_list(from, ".", &names) < 0)
 		return clone_failed(path, cloning->error);
-	to = file_make_directories(to_parent, name, 0700);
-	if (to < 0 || fchmod(to, (mode & 0777) | S_IRWXU) < 0 ||
-	    made_record(cloning->records, to_parent, path) < 0)
-		return error_errno(cloning->error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
+	if (is_settled(cloning, to_parent, path)) {
+		to = file_open_exact(to_parent, name, O_RDONLY | O_DIRECTORY);
+		if (to < 0)
+			return 0;
+	} else if ((to = file_make_directories(to_parent, name, 0700)) < 0 ||
+		   fchmod(to, (mode & 0777) | S_IRWXU) < 0 ||
+		   made_record(cloning->records, to_parent, path) < 0) {
+		return clone_failed(path, cloning->error);
+	}
 	LIST_EACH (entry, &names)
 		if (entry_clone(cloning, from, to, path_join(path, *entry)) < 0)
 			return -1;
@@ -112,7 +133,8 @@ static int entry_clone(const struct cloning *cloning, int from, int to, const ch
 		return clone_failed(path, cloning->error);
 	if (S_ISDIR(status.st_mode))
 		return directory_clone(cloning, from, to, path, status.st_mode);
-	if (!wanted || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+	if (!wanted || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) ||
+	    is_settled(cloning, to, path))
 		return 0;
 	if (S_ISREG(status.st_mode))
 		result = file_clone(cloning->plan, from, to, path);
@@ -123,43 +145,65 @@ static int entry_clone(const struct cloning *cloning, int from, int to, const ch
 	return 0;
 }
 
-int farm_clone(const struct plan *plan, const char *path, int directory, struct buffer *records,
-	       struct error *error)
+static int tree_clone(const struct cloning *cloning, const char *path, int directory)
 {
 	CLOSED_ON_RETURN int from =
 		file_open_exact(AT_FDCWD, path_parent(path), O_RDONLY | O_DIRECTORY);
 
-	if (from < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP
-			       ? 0
-			       : error_errno(error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
-	return entry_clone(&(struct cloning){plan, records, error}, from, directory, path);
+	if (from >= 0)
+		return entry_clone(cloning, from, directory, path);
+	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+		return 0;
+	return error_errno(cloning->error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
 }
 
-static int entry_make(const struct plan *plan, const struct farm_entry *entry, const char *place,
-		      struct buffer *records, struct error *error)
+int farm_clone(const struct plan *plan, const char *path, int directory, struct buffer *records,
+	       struct error *error)
+{
+	return tree_clone(&(struct cloning){plan, records, error}, path, directory);
+}
+
+static int entry_make(const struct cloning *cloning, const struct farm_entry *entry,
+		      const char *place)
 {
 	CLOSED_ON_RETURN int directory = file_make_directories(AT_FDCWD, path_parent(place), 0700);
 	const char *name = path_name(place);
 
 	if (directory >= 0 && entry->kind == FARM_CLONE)
-		return farm_clone(plan, entry->path, directory, records, error);
+		return tree_clone(cloning, entry->path, directory);
+	if (directory >= 0 && is_settled(cloning, directory, entry->path))
+		return 0;
 	if (directory < 0 ||
 	    (entry->kind == FARM_LINK ? symlinkat(entry->target, directory, name)
 				      : mkdirat(directory, name, 0700)) < 0 ||
-	    (records && made_record(records, directory, entry->path) < 0))
-		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", place);
+	    (cloning->records && made_record(cloning->records, directory, entry->path) < 0))
+		return error_errno(cloning->error, ERROR_SANDBOX_FAILED, "cannot make %s", place);
 	return 0;
 }
 
-static int entries_make(const struct farm *farm, const struct farm_entries *entries,
-			struct buffer *records, struct error *error)
+static int entries_make(const struct cloning *cloning, const struct farm *farm,
+			const struct farm_entries *entries)
 {
 	LIST_EACH (entry, entries)
-		if (entry_make(farm->plan, entry, farm_entry_place(farm, entries, entry), records,
-			       error) < 0)
+		if (entry_make(cloning, entry, farm_entry_place(farm, entries, entry)) < 0)
 			return -1;
 	return 0;
+}
+
+static int layers_renew(const struct farm *farm, int layers, struct error *error)
+{
+	struct buffer records = {0};
+	struct manifest earlier;
+	int result;
+
+	if (farm_prune(layers) < 0 || manifest_read(&earlier, layers) < 0)
+		return error_errno(error, ERROR_SESSION_DAMAGED, "cannot bring %s up to date",
+				   farm->layers);
+	result = entries_make(&(struct cloning){farm->plan, &records, error, &earlier}, farm,
+			      &farm->held);
+	if (manifest_append(layers, &records) < 0 && result == 0)
+		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot write in %s", farm->layers);
+	return result;
 }
 
 static int layers_build(const struct farm *farm, struct error *error)
@@ -169,13 +213,13 @@ static int layers_build(const struct farm *farm, struct error *error)
 	struct stat status;
 
 	if (layers >= 0 && fstatat(layers, MANIFEST, &status, AT_SYMLINK_NOFOLLOW) == 0)
-		return 0;
+		return layers_renew(farm, layers, error);
 	/* Without a manifest no command has run here: a launch was cut short while it cloned. */
 	if (layers < 0 || errno != ENOENT || tree_remove(layers, FARM_ROOT) < 0 ||
 	    mkdirat(layers, FARM_ROOT, 0700) < 0 || fstatat(layers, FARM_ROOT, &status, 0) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", farm->root);
 	manifest_begin(&records, status.st_ctim);
-	if (entries_make(farm, &farm->held, &records, error) < 0)
+	if (entries_make(&(struct cloning){farm->plan, &records, error}, farm, &farm->held) < 0)
 		return -1;
 	if (file_replace(layers, MANIFEST, &records,
 			 policy_keeps_layers(farm->plan->policy) ? FILE_SYNCED : FILE_CACHED) < 0)
@@ -187,7 +231,7 @@ int farm_build(const struct farm *farm, struct error *error)
 {
 	if (mkdir(farm->tmp, 0700) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot make %s", farm->tmp);
-	if (entries_make(farm, &farm->throwaway, NULL, error) < 0)
+	if (entries_make(&(struct cloning){farm->plan, NULL, error}, farm, &farm->throwaway) < 0)
 		return -1;
 	return farm->layers ? layers_build(farm, error) : 0;
 }

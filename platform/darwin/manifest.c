@@ -49,6 +49,14 @@ void manifest_add(struct buffer *records, const char *path, const struct stat *s
 	field_add(records, status ? manifest_stamp(status) : "");
 }
 
+void manifest_adopt(struct buffer *records, const struct manifest *manifest, const char *path)
+{
+	struct stat host;
+
+	if (!manifest_find(manifest, path) && lstat(path, &host) == 0)
+		manifest_add(records, path, &host);
+}
+
 int manifest_append(int layers, const struct buffer *records)
 {
 	CLOSED_ON_RETURN int fd = file_open_exact(layers, MANIFEST, O_WRONLY | O_APPEND);

@@ -33,6 +33,11 @@ bool original_is_directory(const struct original *original);
 void manifest_begin(struct buffer *records, struct timespec since);
 /* A NULL status says that the farm has nothing there. */
 void manifest_add(struct buffer *records, const char *path, const struct stat *status);
+/*
+ * For a path that the sandbox has made and the host now has too, as after a landing: a record that
+ * no file matches. Without one, a resume would bring the path back once the sandbox has deleted it.
+ */
+void manifest_adopt(struct buffer *records, const struct manifest *manifest, const char *path);
 /* These two return -1 and set errno. */
 int manifest_append(int layers, const struct buffer *records);
 int manifest_read(struct manifest *manifest, int layers);

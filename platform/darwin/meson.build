@@ -5,6 +5,7 @@ sources += files('farm.c', 'seatbelt.c', 'seatbelt_system.c', 'translation.c')
 darwin_sources = files(
   'changes.c',
   'farm_build.c',
+  'farm_prune.c',
   'inside.c',
   'launch.c',
   'manifest.c',

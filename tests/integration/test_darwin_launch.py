@@ -246,11 +246,39 @@ def test_the_owners_edits_are_not_the_sandboxs(mac, project):
 
 
 def test_a_stale_clone_cannot_undo_the_owners_edit(mac, project):
-    mac.output("true", REVIEW, ONE)
+    live = mac.start(REVIEW, ONE)
     mac.sh("echo owner > idle")
-    mac.output("echo agent >> idle", None, ONE)
+    live.sh("echo agent >> idle")
     assert mac.launcher("land", *ONE).returncode == 1
     assert (project / "idle").read_text() == "owner\n"
+
+
+def test_a_resume_follows_the_host_where_the_sandbox_changed_nothing(mac, project):
+    mac.write(".zshrc", "old")
+    mac.output("printf agent > edited; rm deleted; printf agent > tree/own", DISK, ONE)
+    mac.sh("printf NEW | tee idle edited deleted new ~/.zshrc; rm -r tree moved; ln -sf new link")
+    mac.sh("printf NEW > moved; rm kind; mkdir kind ~/later; printf NEW | tee kind/x ~/later/x")
+    script = "cat idle new link moved kind/x ~/.zshrc ~/later/x edited; ls tree; test ! -e deleted"
+    assert mac.output(script, None, ONE) == "NEW" * 7 + "agent" + "own\n"
+    assert changes(mac) == {"edited": "modified", "deleted": "deleted", "tree/own": "added"}
+
+
+def test_a_resume_does_not_bring_back_what_was_landed_and_then_deleted(mac, project):
+    live = mac.start(REVIEW, ONE)
+    live.sh("mkdir new; echo x | tee added new/file")
+    succeed(mac, "land", *ONE)
+    live.sh("rm -r added new")
+    assert live.stop() == 0
+    mac.output("test ! -e added; test ! -e new", None, ONE)
+    assert changes(mac) == {"added": "deleted", "new/file": "deleted"}
+
+
+def test_nor_what_was_landed_from_a_new_directory_that_stayed(mac, project):
+    mac.output("mkdir new; echo x | tee new/landed new/pending", REVIEW, ONE)
+    succeed(mac, "land", *ONE, "new/landed")
+    mac.output("rm new/landed", None, ONE)
+    assert mac.output("ls new", None, ONE) == "pending\n"
+    assert changes(mac) == {"new/landed": "deleted", "new/pending": "added"}
 
 
 def test_a_hidden_file_is_not_a_deleted_one(mac, project):
@@ -260,7 +288,7 @@ def test_a_hidden_file_is_not_a_deleted_one(mac, project):
 
 
 def test_a_closed_directory_keeps_nothing_from_review(mac, project):
-    mac.output("echo new > tree/a/file; chmod 0 tree/a", REVIEW, ONE)
+    mac.output("echo new > tree/a/file; chmod 0 tree/a/file tree/a", REVIEW, ONE)
     assert changes(mac) == {"tree/a/file": "modified"}
 
 
