@@ -5,6 +5,16 @@
 #include "base/path.h"
 #include "launcher/trace_advice.h"
 
+struct finding {
+	enum need need;
+	const char *path, *resolved;
+};
+
+struct findings {
+	struct finding *items;
+	size_t count;
+};
+
 struct report {
 	const struct plan *plan;
 	struct advice advice;
@@ -19,40 +29,37 @@ static void row_add(struct report *report, const char *verb, const char *subject
 }
 
 /* Whether another finding says it better: one on the same path, or a step beyond a mere look. */
-static bool is_covered(const struct strings *resolved, size_t index)
+static bool is_covered(const struct findings *findings, const struct finding *own)
 {
-	const char *own = resolved->items[index];
+	LIST_EACH (other, findings) {
+		const char *below = path_below(other->resolved, own->resolved);
 
-	for (size_t at = 0; at < resolved->count; at++) {
-		const char *below = path_below(resolved->items[at] + 1, own + 1);
-
-		if (below && (*below ? *own == NEED_LOOK : at < index))
+		if (below && (*below ? own->need == NEED_LOOK : other < own))
 			return true;
 	}
 	return false;
 }
 
-static void paths_add(struct report *report, struct strings findings)
+static void paths_add(struct report *report, struct strings texts)
 {
 	const struct plan *plan = report->plan;
-	struct strings resolved = {0};
+	struct findings findings = {0};
 
-	strings_sort(&findings);
-	LIST_EACH (finding, &findings)
-		strings_add(&resolved, text_format("%c%s", **finding,
-						   host_resolve(plan->host, *finding + 1).path));
-	for (size_t at = 0; at < findings.count; at++) {
-		const char *path = findings.items[at] + 1;
-		const struct rule *rule = plan_explain(plan, path);
-		bool write = *findings.items[at] == NEED_WRITE;
+	strings_sort(&texts);
+	LIST_EACH (text, &texts)
+		*LIST_ADD(&findings) = (struct finding){(enum need)(*text)[0], *text + 1,
+							host_resolve(plan->host, *text + 1).path};
+	LIST_EACH (finding, &findings) {
+		const struct rule *rule = plan_explain(plan, finding->path);
+		const char *verdict =
+			rule->access == ACCESS_DEVICES ? "hidden" : rule_verdict(rule);
+		bool write = finding->need == NEED_WRITE;
 
-		if (is_covered(&resolved, at))
-			continue;
-		row_add(report, write ? "write" : "read", resolved.items[at] + 1,
-			text_format("%s by %s (%s)",
-				    rule->access == ACCESS_DEVICES ? "hidden" : rule_verdict(rule),
-				    rule->path, rule_origin(rule)),
-			advice_allow_path(&report->advice, path, write));
+		if (finding->need != NEED_NOTHING && !is_covered(&findings, finding))
+			row_add(report, write ? "write" : "read", finding->resolved,
+				text_format("%s by %s (%s)", verdict, rule->path,
+					    rule_origin(rule)),
+				advice_allow_path(&report->advice, finding->path, write));
 	}
 }
 

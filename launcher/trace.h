@@ -5,7 +5,9 @@
 
 /* A finding is one of these letters and a path. In this order, a grant may cover later ones. */
 enum need {
-	NEED_WRITE = 'a',
+	/* It made a directory of its own in the place of the host's. */
+	NEED_NOTHING = 'a',
+	NEED_WRITE,
 	NEED_READ,
 	NEED_LOOK,
 };

@@ -84,8 +84,10 @@ static const char *read_judge(const struct plan *plan, struct attempt attempt,
 		return NULL;
 	if (!looks)
 		return access(resolved->path, R_OK) == 0 ? finding(NEED_READ, attempt.path) : NULL;
-	/* A glance at the likes of ~/.config is no reason to show it all. */
-	if (resolved->facts.kind == FILE_DIRECTORY && has_rules_below(plan, resolved->path))
+	/* A glance at the likes of ~/.config is no reason to show it all. Shells check OLDPWD. */
+	if (resolved->facts.kind == FILE_DIRECTORY &&
+	    (has_rules_below(plan, resolved->path) ||
+	     text_equal(attempt.path, variable_get(plan->environment.items, "OLDPWD"))))
 		return NULL;
 	return finding(NEED_LOOK, attempt.path);
 }
@@ -109,7 +111,7 @@ const char *trace_judge(const struct plan *plan, struct attempt attempt)
 	enum use use = attempt.use;
 	bool exists;
 
-	if (!attempt.failed && use != USE_READ && use != USE_CREATE)
+	if (!attempt.failed && use != USE_READ && use != USE_CREATE && use != USE_MAKE)
 		return NULL;
 	resolved = host_resolve(plan->host, attempt.path);
 	exists = resolved.facts.kind > FILE_UNREACHABLE;
@@ -120,6 +122,10 @@ const char *trace_judge(const struct plan *plan, struct attempt attempt)
 		return attempt.failed ? entry_judge(plan, attempt.path) : NULL;
 	if (!exists)
 		return NULL;
+	if (use == USE_MAKE && !attempt.failed)
+		return resolved.facts.kind == FILE_DIRECTORY && !trace_reaches(plan, attempt.path)
+			       ? finding(NEED_NOTHING, attempt.path)
+			       : NULL;
 	/* A write that succeeds may have gone to a throwaway file in the real one's place. */
 	if (use == USE_WRITE || use == USE_CREATE)
 		return attempt.failed || resolved.facts.kind == FILE_REGULAR

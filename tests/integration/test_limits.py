@@ -9,11 +9,17 @@ from pathlib import Path
 
 import pytest
 from box import HAS_ROOT, ONCALL, SCRATCH, all_gone, eventually, family, need, refused
+from internet import network_policy
 
 PYTHON = "/usr/bin/python3 -IS"
 CGROUPS = Path("/sys/fs/cgroup")
 UNIFIED = (CGROUPS / "cgroup.controllers").exists()
 CONTROLLERS = ["memory", "pids", "cpu"]
+NETWORKS = {
+    "open": {},
+    "offline": {"sandboxNetwork": False},
+    "filtered": network_policy(dnsServers=["10.20.0.53"]),
+}
 
 in_both_modes = pytest.mark.parametrize("mode", [ONCALL, SCRATCH], ids=["oncall", "scratch"])
 
@@ -149,12 +155,12 @@ def test_processes_are_limited(box, delegation, mode):
 
 
 @in_both_modes
-@pytest.mark.parametrize("network", [True, False])
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
 def test_a_user_needs_no_cgroup_to_limit_processes(user_box, mode, network):
     without_cgroups(user_box)
     for _ in range(12):
         user_box.popen(["cat"])
-    mode = {**mode, "sandboxNetwork": network}
+    mode = {**network, **mode}
     beyond = user_box.run(f"ulimit -p unlimited 2>&-; {FORKER}", limited(mode, processes=10))
     assert (beyond.stdout, named(beyond)) == ("10\n", ["processes"])
     within = user_box.run(FORKER, limited(mode, processes=40))

@@ -74,7 +74,9 @@ def test_ordinary_work_shows_nothing(box, mode):
         mv /tmp/a /tmp/c; git status; git commit --allow-empty -m more
         command -v missing || :; cat /dev/fd/3 3</dev/null
         {PYTHON} -c 'import json, ssl'; bash -c 'cat <(echo)'; touch ~/.new; rm ~/.new"""
-    traced = Traced(box, script, mode, env={"PATH": f"{box.mkdir('bin')}:{box.env['PATH']}"})
+    box.mkdir(".state")
+    env = {"PATH": f"{box.mkdir('bin')}:{box.env['PATH']}", "OLDPWD": box.mkdir("src/other")}
+    traced = Traced(box, f"{script}; [ -d ~/.state ] || mkdir ~/.state", mode, env=env)
     assert (traced.result.returncode, traced.withheld, traced.lines) == (0, [], {})
 
 
