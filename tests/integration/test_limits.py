@@ -39,8 +39,8 @@ SPINNER = f"""exec {PYTHON} -c '
 import subprocess
 import time
 start, used = time.monotonic(), time.process_time()
-while time.process_time() < used + 0.2: pass
-print(0.2 / (time.monotonic() - start))
+while time.process_time() < used + 0.1: pass
+print(0.1 / (time.monotonic() - start))
 '"""
 
 
@@ -170,8 +170,9 @@ def test_a_user_needs_no_cgroup_to_limit_processes(user_box, mode, network):
 
 @in_both_modes
 def test_cpu_is_limited(box, delegation, mode):
-    assert float(box.output(SPINNER, limited(mode, cpuPercent=20))) < 0.3
-    assert named(box.run(f"({SPINNER}); false", limited(mode, cpuPercent=40))) == ["cpuPercent"]
+    result = box.run(f"({SPINNER}); false", limited(mode, cpuPercent=10))
+    assert float(result.stdout) < 0.2 and named(result) == ["cpuPercent"]
+    assert box.run(f"({SPINNER}); false", limited(mode, cpuPercent=400)).stderr == ""
     assert delegation.left() == []
 
 
@@ -179,8 +180,8 @@ def test_an_outer_limit_still_holds(box, delegation):
     quota, memory = ("cpu.max", "memory.max")
     if not UNIFIED:
         quota, memory = ("cpu.cfs_quota_us", "memory.limit_in_bytes")
-    (delegation.of["cpu"] / quota).write_text("20000")
-    assert float(box.output(SPINNER, limited(cpuPercent=200))) < 0.3
+    (delegation.of["cpu"] / quota).write_text("10000")
+    assert float(box.output(SPINNER, limited(cpuPercent=200))) < 0.2
     (delegation.of["cpu"] / quota).write_text("200000")
     (delegation.of["memory"] / memory).write_text(str(64 << 20))
     if Path("/proc/swaps").read_text().count("\n") == 1:
