@@ -96,7 +96,7 @@ static void mount_add(struct bwrap_call *call, const struct plan *plan, const st
 			    mount->path);
 		break;
 	case MOUNT_LINK:
-		STRINGS_ADD(arguments, "--symlink", mount->rule->facts.target, mount->path);
+		STRINGS_ADD(arguments, "--symlink", mount->source, mount->path);
 		break;
 	case MOUNT_DEVICES:
 		STRINGS_ADD(arguments, "--dev", mount->path);

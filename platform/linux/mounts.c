@@ -63,6 +63,7 @@ struct mount mount_of(const struct rule *rule)
 		break;
 	case ACCESS_LINK:
 		mount.kind = MOUNT_LINK;
+		mount.source = rule->facts.target;
 		break;
 	case ACCESS_COPY_ON_WRITE:
 		mount.kind = MOUNT_LAYER;

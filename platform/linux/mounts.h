@@ -19,7 +19,7 @@ enum mount_kind {
 struct mount {
 	enum mount_kind kind;
 	const char *path;
-	/* For a layer, NULL until the overlays are mounted. */
+	/* For a link, its target. For a layer, NULL until the overlays are mounted. */
 	const char *source;
 	bool read_only;
 	/* NULL for a mount of the host that no rule names. */

@@ -72,9 +72,9 @@ static int fuse_start(struct overlays *overlays, const struct layer *layer, cons
 		DEVICE_FD = 3
 	};
 	const char *view = overlay_view(overlays, layer), *program;
-	const char *options =
-		text_format("%s,static_nlink%s", directory_options(overlays, layer, lower),
-			    overlays->privileged ? "" : ",squash_to_root,noacl");
+	/* static_nlink would start it much sooner, but makes deleted files come back more often. */
+	const char *options = text_format("%s%s", directory_options(overlays, layer, lower),
+					  overlays->privileged ? "" : ",squash_to_root,noacl");
 	CLOSED_ON_RETURN int device = -1;
 	struct child helper;
 
@@ -109,17 +109,40 @@ static int fuse_start(struct overlays *overlays, const struct layer *layer, cons
 	return 0;
 }
 
+/*
+ * The helper gets a copy of the host's mounts in which hidden directories are covered. Its masks
+ * alone will not do: version 1.10 can forget that a directory is opaque.
+ */
+static int fuse_lower_build(const struct overlays *overlays, const struct layer *layer, int lower,
+			    const char *copy)
+{
+	const char *covered = NULL;
+
+	if ((mkdir(copy, 0700) < 0 && errno != EEXIST) ||
+	    mount(text_format("/proc/self/fd/%d", lower), copy, NULL, MS_BIND | MS_REC, NULL) < 0)
+		return -1;
+	LIST_EACH (rule, &overlays->plan->rules) {
+		const char *rest = path_below(rule->path, layer->path);
+
+		if (rule->access != ACCESS_HIDDEN || rule->sieve ||
+		    rule->facts.kind != FILE_DIRECTORY || !rest || !*rest ||
+		    (covered && path_below(rule->path, covered)))
+			continue;
+		covered = rule->path;
+		if (mount("hidden", path_join(copy, rest), "tmpfs", MS_RDONLY, NULL) < 0 &&
+		    errno != ENOENT)
+			return -1;
+	}
+	return 0;
+}
+
 static int fuse_mount(struct overlays *overlays, const struct layer *layer, int lower,
 		      struct error *error)
 {
-	/* The helper resolves its options' paths, and then splits them at each colon. */
-	const char *view = overlay_view(overlays, layer),
-		   *plain = text_equal(layer->path, "/") ? "/" : text_format("%s.lower", view);
+	const char *view = overlay_view(overlays, layer), *plain = text_format("%s.lower", view);
 	struct stat status;
 
-	if (!text_equal(plain, "/") && ((mkdir(plain, 0700) < 0 && errno != EEXIST) ||
-					mount(text_format("/proc/self/fd/%d", lower), plain, NULL,
-					      MS_BIND | MS_REC, NULL) < 0))
+	if (fuse_lower_build(overlays, layer, lower, plain) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot bind %s for its overlay",
 				   layer->path);
 	if (fuse_start(overlays, layer, plain, error) < 0)

@@ -187,7 +187,9 @@ def test_disk_storage_survives_a_kill_and_is_freed_by_close(box, driver):
         box.write(box.project / name, "old")
     live = box.start({**DISK, "sandboxOverlay": driver}, SESSION)
     live.sh("echo 1 > /etc/probe; echo 2 > ~/probe; ln -sf /etc/probe file; rm -r gone dir")
-    live.sh("mkdir dir; mkdir -p ~/closed/in; ln -s ~ ~/closed/in/out; chmod 0 ~/closed/in ~/closed")
+    live.sh(
+        "mkdir dir; mkdir -p ~/closed/in; ln -s ~ ~/closed/in/out; chmod 0 ~/closed/in ~/closed"
+    )
     live.process.kill()
     live.process.wait()
     script = "cat file ~/probe; readlink file; ls . dir"
@@ -214,7 +216,9 @@ def test_a_link_left_in_the_way_of_a_mount_is_not_followed(root_box):
 def test_a_spoilt_first_process_does_not_outlive_the_launcher(box):
     source = "#include <unistd.h>\nint poll(void) { for (;;) pause(); }"
     box.write(box.project / "stall.c", source)
-    box.output("cc -shared -o /stall.so stall.c; echo /stall.so > /etc/ld.so.preload", DISK, SESSION)
+    box.output(
+        "cc -shared -o /stall.so stall.c; echo /stall.so > /etc/ld.so.preload", DISK, SESSION
+    )
     live = box.start(None, SESSION)
     pids = family(live.pid)
     live.process.kill()
@@ -247,3 +251,16 @@ def test_resolv_conf_is_a_chain_of_links_into_run(box, policy):
     box.mount("--bind", etc, "/etc")
     files = [Path("/etc/resolv.conf"), Path("/run/resolve/other")]
     assert box.readable(files, policy) == files[:1]
+
+
+@DRIVERS
+def test_a_hidden_directory_stays_hidden_when_it_is_written_to(box, policy):
+    """fuse-overlayfs 1.10 forgets that a directory is opaque when it reads the parent again."""
+    box.write(".lark-cli/key", "secret")
+    box.write("plain", "plain")
+    script = """cd; cat plain
+        for change in 'touch .lark-cli/x' 'rm -r .lark-cli; mkdir .lark-cli; touch .lark-cli/x'; do
+            eval "$change"; touch other; rm other; ls -l > /dev/null; rm .lark-cli/x
+            sleep 0.01; cat .lark-cli/key 2> /dev/null || true
+        done"""
+    assert box.output(script, policy) == "plain"
