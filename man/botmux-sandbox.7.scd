@@ -173,6 +173,11 @@ more of the host than before, and *IS_SANDBOX=1* makes Claude Code accept it.
   *mv*, *npm* and *apt-get* then copy it; *git mv* fails.
 - Without root, the kernel's driver cannot change a file of another owner or
   group (EOVERFLOW). Use *"sandboxOverlay": "fuse"*.
+- fuse-overlayfs can find a deleted file again, by name, in a directory that
+  was removed and made anew; 1.10 to 1.13 do so often, and 1.16 seldom. That
+  includes a hidden directory that the host makes only after the launch. Where
+  the project needs this driver, it runs without the caches that cause it, and
+  so several times slower. That is the rule for tmpfs before Linux 6.6.
 - The project, the outbox, denied paths and the botmux home are mount points.
   *rm -rf ~* removes all else, and complains of those.
 - What the host changes during a run may or may not show inside.

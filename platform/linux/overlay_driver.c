@@ -72,9 +72,18 @@ static int fuse_start(struct overlays *overlays, const struct layer *layer, cons
 		DEVICE_FD = 3
 	};
 	const char *view = overlay_view(overlays, layer), *program;
-	/* static_nlink would start it much sooner, but makes deleted files come back more often. */
-	const char *options = text_format("%s%s", directory_options(overlays, layer, lower),
-					  overlays->privileged ? "" : ",squash_to_root,noacl");
+	/*
+	 * With its caches, it can find a deleted file again in a directory that was made anew. The
+	 * project is worth doing without them. static_nlink starts it sooner, but has that fault
+	 * too.
+	 */
+	const char *options =
+		text_format("%s%s%s", directory_options(overlays, layer, lower),
+			    overlays->privileged ? "" : ",squash_to_root,noacl",
+			    path_below(layer->path, overlays->plan->project) &&
+					    !path_below(overlays->plan->home, layer->path)
+				    ? ",timeout=0"
+				    : "");
 	CLOSED_ON_RETURN int device = -1;
 	struct child helper;
 

@@ -264,3 +264,11 @@ def test_a_hidden_directory_stays_hidden_when_it_is_written_to(box, policy):
             sleep 0.01; cat .lark-cli/key 2> /dev/null || true
         done"""
     assert box.output(script, policy) == "plain"
+
+
+@DRIVERS
+def test_a_directory_of_the_project_that_is_made_anew_is_empty(box, policy):
+    box.write(box.project / "build/old.o", "x")
+    box.write(box.project / "other", "x")
+    script = "rm -r build; mkdir build; rm other; ls -l . build > /dev/null; test -e build/old.o"
+    assert box.run(script, policy).returncode == 1
