@@ -64,8 +64,8 @@ build_for() {
 			cpu = '$1'
 			endian = 'little'
 		END
-		meson setup --cross-file "$directory/machine.ini" -Dtests=disabled -Db_lundef=false \
-			-Db_asneeded=false "$directory" "$top"
+		meson setup --cross-file "$directory/machine.ini" -Dtests=disabled \
+			"$directory" "$top"
 	fi
 	ninja --quiet -k 0 -C "$directory" botmux-launch
 }
