@@ -451,3 +451,7 @@ def test_doctor_tries_a_real_denial(mac):
     assert checks["oncall"]["ok"] == (not LINUX)
     assert checks["scratch"]["ok"] and checks["review"]["ok"]
     assert not checks["network-policy"]["ok"] and checks["network-policy"]["optional"]
+
+
+def test_trace_is_refused_by_name(mac):
+    refused(mac.run("echo ran", options=["--trace"]), "--trace")
