@@ -2,8 +2,10 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name : [
     'limits',
+    'json',
     'network',
     'review_names',
+    'survey',
     'text',
     'trace',
   ]
