@@ -98,7 +98,7 @@ static int git_start(const struct review *review, const struct git_call *call, c
 /* Input and output are files, so neither side ever waits for the other. */
 int git_run(struct review *review, const struct git_call *call, struct error *error)
 {
-	CLOSED_ON_RETURN int input = -1, output = -1, words = -1;
+	CLOSED_ON_RETURN int input = -1, output = -1;
 	struct child git;
 	int status;
 
@@ -111,11 +111,13 @@ int git_run(struct review *review, const struct git_call *call, struct error *er
 		return error_errno(error, ERROR_SYSTEM, "cannot write in %s", review->session.path);
 	if (git_start(review, call, (int[]){input, output}, &git, error) < 0)
 		return -1;
-	words = git.stderr_fd;
 	status = child_wait(&git);
-	if (status > (call->may_say_no ? 1 : 0) || lseek(output, 0, SEEK_SET) < 0)
-		return error_set(error, ERROR_HELPER_DIED, "git ended with status %d: %s", status,
-				 child_last_words(&git));
+	if (status > (call->may_say_no ? 1 : 0) || lseek(output, 0, SEEK_SET) < 0) {
+		error_fill(error, ERROR_HELPER_DIED, "git ended with status %d: %s", status,
+			   child_last_words(&git));
+		file_close(&output);
+	}
+	child_kill(&git);
 	return file_take(&output);
 }
 

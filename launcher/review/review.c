@@ -104,7 +104,7 @@ static _Noreturn void pending_answer(const struct session *session, const struct
 {
 	struct review review = {.host = host, .session = *session, .fd = -1, .stage_fd = -1};
 	struct buffer answer = {0};
-	struct error error;
+	struct error error = {0};
 	size_t count = 0;
 	int result = pending_count(&review, &count, &error);
 

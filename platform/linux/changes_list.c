@@ -99,10 +99,15 @@ static bool is_opaque(const struct walk *walk, int upper, const char *name)
 	return look(inside, FUSE_OPAQUE_FILE, &status);
 }
 
-/* The path, unless the plan or a mount keeps this layer from showing it. */
+/* The plan, or a mount, may keep this layer from showing it. */
+static bool is_shown(const struct walk *walk, const char *path)
+{
+	return store_layer(walk->store, path) == walk->layer;
+}
+
 static const char *if_shown(const struct walk *walk, const char *path)
 {
-	return store_layer(walk->store, path) == walk->layer ? path : NULL;
+	return is_shown(walk, path) ? path : NULL;
 }
 
 static void upper_directory_read(const struct walk *walk, const struct entry *parent, int upper,
@@ -254,7 +259,7 @@ static int entries_read(const struct walk *walk, struct entry *directory, struct
 static bool reopened(const struct walk *walk, const char *path)
 {
 	LIST_EACH (rule, &walk->store->plan->rules)
-		if (path_below(rule->path, path) && if_shown(walk, rule->path))
+		if (path_below(rule->path, path) && is_shown(walk, rule->path))
 			return true;
 	return false;
 }
@@ -273,7 +278,7 @@ static int directory_walk(const struct walk *walk, struct entry *directory, int 
 				   directory->touched.path);
 	LIST_EACH (entry, &entries) {
 		struct touched *touched = &(*entry)->touched;
-		bool shown = if_shown(walk, touched->path);
+		bool shown = is_shown(walk, touched->path);
 
 		if (shown)
 			*LIST_ADD(walk->touches) = touched;

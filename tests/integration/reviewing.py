@@ -82,8 +82,10 @@ class Review:
         return (self.box.project / name).read_text()
 
 
-@pytest.fixture(params=["kernel-stopped", "kernel-live", "fuse-stopped", "fuse-live"])
-def review(request, box):
+@pytest.fixture(
+    name="review", params=["kernel-stopped", "kernel-live", "fuse-stopped", "fuse-live"]
+)
+def review_fixture(request, box):
     """A session under each driver, stopped and running."""
     driver, state = request.param.split("-")
     session = Review(box, driver, state == "live")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from mock_api import ClaudeMock
-from reviewing import SESSION, Review, review, tree  # noqa: F401
+from reviewing import SESSION, Review, review_fixture, tree  # noqa: F401
 
 FILES = "mkdir -p src/deep; echo one >a; echo two >b; echo x >src/x; echo y >src/deep/y"
 
@@ -276,6 +276,13 @@ def test_a_mount_inside_the_project_is_reviewed_too(box, review):
     assert review.pending() == {"disk/a": "modified", "disk/b": "deleted"}
     review.land()
     assert box.sh("ls disk; cat disk/a") == "a\none\n2\n"
+
+
+def test_commands_at_the_same_time_take_turns(box, review):
+    review.agent("touch a b c d")
+    lands = [box.popen(review.shell("land", name).split()) for name in "abcd"]
+    assert [land.wait() for land in lands] == [0] * 4
+    assert box.sh("ls -A") == "a\nb\nc\nd\n"
 
 
 def test_close_keeps_pending_changes(box):

@@ -1,7 +1,7 @@
 """Whatever the layer holds, diff and land stay in the project, run nothing and end."""
 
 import pytest
-from reviewing import Review, review, tree  # noqa: F401
+from reviewing import Review, review_fixture, tree  # noqa: F401
 
 
 def test_links_land_as_links_and_are_never_followed(box, review):

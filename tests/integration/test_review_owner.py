@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from box import need
-from reviewing import SESSION, Review, review, tree  # noqa: F401
+from reviewing import SESSION, Review, review_fixture, tree  # noqa: F401
 
 FILES = "mkdir -p src/deep; echo one >a; echo two >b; echo x >src/x; echo y >src/deep/y"
 

@@ -8,7 +8,7 @@ import random
 import shutil
 
 import pytest
-from reviewing import Review, review, tree  # noqa: F401
+from reviewing import review_fixture, tree  # noqa: F401
 
 SEEDS = range(int(os.environ.get("REVIEW_SEEDS", 3)))
 
