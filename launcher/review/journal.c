@@ -14,8 +14,16 @@
 
 enum {
 	HEAD = 2,
-	WIDTH = 6
+	WIDTH = 6,
+	MOST_SYNCED_SINGLY = 100,
 };
+
+#ifdef __linux__
+#define SYNCS_FILE_SYSTEMS true
+#else
+#define SYNCS_FILE_SYSTEMS false
+#define syncfs fsync
+#endif
 
 #define NOTHING "none"
 #define DIRECTORY "directory"
@@ -132,15 +140,21 @@ static void step_add(const struct review *review, const struct change *change,
 			text_format(CHANGES_DRAFT "%.64s-%zu", review->session.id, journal->count));
 }
 
+/* Each fsync() waits for the disk, so for many files it is quicker to sync their file system. */
+static bool syncs_in_bulk(const struct journal *journal)
+{
+	return SYNCS_FILE_SYSTEMS && journal->count > MOST_SYNCED_SINGLY;
+}
+
 /* Finds out now what would stop the step later, and writes its draft. */
-static int step_prepare(const struct review *review, struct step *step)
+static int step_prepare(const struct review *review, struct step *step, enum durability durability)
 {
 	const struct change *change = survey_find(review, step->name);
 	CLOSED_ON_RETURN int content = -1,
 			     footing = file_open_exact(
 				     AT_FDCWD, path_join(review->plan.project, footing_of(change)),
 				     O_RDONLY | O_DIRECTORY);
-	struct placing placing = {.mode = step->version.mode, .durability = FILE_SYNCED};
+	struct placing placing = {.mode = step->version.mode, .durability = durability};
 	struct buffer target = {0};
 	struct stat status;
 
@@ -161,10 +175,11 @@ static int step_prepare(const struct review *review, struct step *step)
 	return 0;
 }
 
-/* Makes the names of the drafts, or those of the landed files, outlast a loss of power. */
-static void directories_sync(const struct journal *journal, bool drafts)
+/* Makes the drafts, or the names of the landed files, outlast a loss of power. */
+static int directories_sync(const struct journal *journal, bool drafts)
 {
 	const char *last = NULL;
+	struct stat status, synced = {0};
 
 	LIST_EACH (step, journal) {
 		const char *name = drafts ? step->draft : step->name;
@@ -174,19 +189,28 @@ static void directories_sync(const struct journal *journal, bool drafts)
 			continue;
 		last = path_parent(name);
 		parent = parent_open(journal->project, name);
-		if (parent >= 0)
-			fsync(parent);
+		if (parent < 0 || fstat(parent, &status) < 0 ||
+		    (synced.st_mode && synced.st_dev == status.st_dev))
+			continue;
+		if (syncs_in_bulk(journal))
+			synced = status;
+		if ((synced.st_mode ? syncfs(parent) : fsync(parent)) < 0 && errno != EINVAL)
+			return -1;
 	}
+	return 0;
 }
 
 static int drafts_write(const struct review *review, struct journal *journal, struct error *error)
 {
 	LIST_EACH (step, journal)
-		if (step_prepare(review, step) < 0)
+		if (step_prepare(review, step, syncs_in_bulk(journal) ? FILE_CACHED : FILE_SYNCED) <
+		    0)
 			return error_errno(error, ERROR_SYSTEM,
 					   "nothing has landed: cannot write %s",
 					   path_join(journal->project, step->name));
-	directories_sync(journal, true);
+	if (directories_sync(journal, true) < 0)
+		return error_errno(error, ERROR_SYSTEM, "nothing has landed: cannot sync %s",
+				   journal->project);
 	if (list_save(review, journal, error) < 0)
 		return -1;
 	LIST_EACH (step, journal)
@@ -266,23 +290,21 @@ static int step_place(const struct journal *journal, const struct step *step)
 		       : renameat(footing, path_name(step->draft), parent, path_name(step->name));
 }
 
-static int step_failed(const struct step *step, struct error *error)
+static int landing_failed(const char *name, struct error *error)
 {
 	return error_errno(error, ERROR_SYSTEM,
-			   "the landing is unfinished, and `land` will go on with it: %s",
-			   step->name);
+			   "the landing is unfinished, and `land` will go on with it: %s", name);
 }
 
 int journal_apply(const struct journal *journal, struct error *error)
 {
 	for (size_t at = journal->count; at-- > 0;)
 		if (step_clear(journal, &journal->items[at]) < 0)
-			return step_failed(&journal->items[at], error);
+			return landing_failed(journal->items[at].name, error);
 	LIST_EACH (step, journal)
 		if (step_place(journal, step) < 0)
-			return step_failed(step, error);
-	directories_sync(journal, false);
-	return 0;
+			return landing_failed(step->name, error);
+	return directories_sync(journal, false) < 0 ? landing_failed(journal->project, error) : 0;
 }
 
 int journal_end(struct review *review, const struct journal *journal, struct strings *missed,

@@ -285,6 +285,14 @@ def test_commands_at_the_same_time_take_turns(box, review):
     assert box.sh("ls -A") == "a\nb\nc\nd\n"
 
 
+def test_many_files_land(box):
+    review = Review(box)
+    review.agent("mkdir d; for n in $(seq 300); do echo $n >d/$n; done")
+    assert review.diff()["insertions"] == 300
+    review.land()
+    assert box.sh("ls -A; cat d/* | sort -n") == "d\n" + box.sh("seq 300")
+
+
 def test_close_keeps_pending_changes(box):
     review = Review(box)
     review.agent("touch a b")
