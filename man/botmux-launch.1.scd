@@ -133,7 +133,19 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 	Appends a JSON line when the command is about to start, and one on an
 	error. The file may not be a link; keep it out of the project.
 
-; TRACE_OPTION
+*--trace*
+	Ends by listing on standard error what the sandbox withheld, each with its
+	rule: paths that the command tried and that the host would have let it use,
+	and blocked destinations and names. Then come the policy's keys, with their
+	present values and what would allow those. Put them in place of the same
+	keys, and start a new session. The command chose what it tried, so read
+	them first. A program often stops at its first refusal, so repeat until
+	nothing is listed. Needs Linux and *strace*(1) 5.15; no root.
+
+	To make, rename or remove a file, its directory is offered. No line is offered
+	for a mandatory path, a grant that would be refused, a name with control
+	characters or invalid UTF-8, a denylist's rule, or a way round
+	*trusted-egress*.
 
 *--platform* *linux*|*darwin*
 	Plans for that system, with this machine's files.
@@ -287,8 +299,9 @@ and *outbox* are null without a session. An error can follow *ready*.
 	*platform*, *mode*, *review*, *bot*, *cli*, *project*, *command*, *network*
 	(*host*, *loopback*, *policy*), *limits*, *variablesSet*,
 	*variablesRemoved*, *warnings*; *rules*, each with *path*, *access*,
-	*source*, *exists* and *origin*; and the system's own parts, such as
-	*bwrap* and *ruleset*. Which rules and arguments there are may change.
+	*source*, *exists* and *origin*; and the system's own parts: *bwrap*
+	and *ruleset*, or *farm*, *parameters* and *profile*. Which rules and
+	arguments there are may change.
 
 *diff*
 	*session*, *digest*, *insertions*, *deletions*, *ignored* (a count);
@@ -424,6 +437,9 @@ _<botmux home>/bots/<id>/_
 _<prefix>/share/botmux-launch/botmux-policy.schema.json_
 	A JSON Schema of the policy.
 
+_~/Library/Caches/botmux-launch/_
+	On macOS, each running launch's throwaway directory.
+
 In a session's directory, beside _outbox/_ and _shimbin/_:
 
 _session.json_
@@ -436,7 +452,8 @@ _lock_, _alive_
 
 _layers/_
 	_since_ has the time at which it was made. Each _N/about_ has a layer's
-	driver and directory, and _N/upper_ what the sandbox wrote there.
+	driver and directory, and _N/upper_ what the sandbox wrote there. On
+	macOS, _root_ has the clones and _manifest_ what each was when it was made.
 
 _review/_
 	Locked with *flock*(2) by each command that looks at the changes. Its

@@ -419,7 +419,32 @@ other *hostPorts* are closed too. There must be a proxy, and a zone or
 of its addresses that are allowed go into the sandbox's _/etc/hosts_. Without a
 port, a proxy is taken to be on 80, on 443 for https and on 1080 for socks.
 
-; LIMITS
+# LIMITS
+
+*sandboxLimits* is an object of whole numbers from 1 up, each optional. It is
+refused when the mode is off. So is a limit that this machine cannot enforce
+(*limit-unenforceable*); *doctor* says which it can. A run ends with a warning
+for each limit that it met.
+
+*memoryMb*
+	All of the sandbox's memory, the files in its temporary directories
+	included. Swap adds nothing. Past it, the kernel kills the largest process.
+
+*processes*
+	Processes and threads at one time. Past it, *fork*(2) fails. Each *enter*
+	takes one or two for itself.
+
+*cpuPercent*
+	CPU time; 100 is one core. Its warning comes only if the command fails.
+
+*timeoutSeconds*
+	Then all processes get SIGTERM, three seconds later SIGKILL, and the exit
+	status is 124.
+
+*tmpSizeMb*
+	The size of each of _/tmp_, _/var/tmp_, _/dev/shm_, _/run_ and oncall's
+	home. The default is a quarter of the machine's memory. The warning names a
+	directory that is still full at the end.
 
 # SEE ALSO
 

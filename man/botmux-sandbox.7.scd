@@ -212,7 +212,49 @@ dnsmasq
 
 When root starts the launcher, the last two run as nobody.
 
-; LIMITS_HOW
+## Resource limits
+
+*memoryMb*, *processes* and *cpuPercent* are set on a cgroup named
+_botmux-launch-PID-\*_, which bubblewrap joins before it starts, and so does a
+command that enters. With cgroup v1 it is made below the launcher's own, which
+must be writable. With cgroup v2, the first of these serves:
+
+. Below the launcher's own cgroup, if that is delegated and holds no other
+  process.
+. Beside it, if their parent is delegated (systemd's *Delegate=yes* with
+  *DelegateSubgroup=*).
+. In a new scope of systemd's user manager, or for root of the system's. The
+  user needs _dbus-user-session_, and a login or *loginctl enable-linger*.
+
+In the last two, what is set on the cgroup that is left no longer applies, and
+in the last, stopping the daemon's unit does not kill the sandbox with it. The
+cgroup is removed at exit; after a SIGKILL, by systemd or by the next launch
+with limits there.
+
+With no cgroup, an ordinary user's *processes* is held by RLIMIT_NPROC in a user
+namespace of its own, once a trial has shown that the kernel counts there alone
+(Linux 5.14). The kernel keeps no record of those refusals, so the warning comes
+only if the command fails and leaves that many processes.
+
+Under any of the three, the sandbox cannot make a cgroup namespace, *clone3*(2)
+gives ENOSYS, and a writable grant in the cgroup hierarchy is refused. Helpers
+are outside the limits: slirp4netns, dnsmasq, strace, and fuse-overlayfs with
+what it writes to a layer, which *scratchTmpfsSizeMb* bounds.
+
+## Tracing
+
+strace attaches to the sandbox's first process from outside, where the sandbox
+can neither signal it nor reach its output. It does read the sandbox's memory
+with all of the user's rights, so do not trace a command that you believe to be
+hostile. Each line that is offered is first tried on the policy reader and the
+plan.
+
+A trace keeps 500 paths and says when there were more. It leaves out _/proc_,
+_\_\_pycache\_\__, and what run-time libraries routinely look for in _/sys_ and
+_/run_. It does not see commands that enter, entries that a directory's listing
+lacks, or names when *sandboxNetwork* is false (it lists the DNS server). A TCP
+port of the loopback is listed if the host listens on it and the sandbox does
+not. No debugger works inside a traced sandbox.
 
 # REVIEW
 
@@ -279,7 +321,111 @@ If a running sandbox deletes a file inside a directory that it made and that has
 landed meanwhile, the deletion is pending as usual, but the kernel's overlay
 shows the project's file again after a resume, until the deletion has landed.
 
-; MACOS
+# MACOS
+
+*Nothing has been run on a Mac yet.* See *What has been run*, below. The build
+needs macOS 13 or later, and only yajl.
+
+The plan becomes a Seatbelt profile that denies by default, and the command
+starts through _/usr/bin/sandbox-exec_. Each path is a parameter, never part of
+the profile's text. The command starts only once the kernel has confirmed that
+its process is confined. *plan --platform darwin* prints the farm, the
+parameters and the profile on any system, with the reason for each Mach service.
+
+Seatbelt can forbid a path, but cannot show something else there. So a hidden
+path gives EPERM in place of an empty file, and is guarded even before it exists.
+No parent of a hidden or read-only path can be renamed. What is fresh or
+copy-on-write gets another path, in a _farm_:
+
+[[ *Mode*
+:[ *HOME*
+:[ *Project*
+|  oncall
+:  Throwaway, with links to what is granted
+:  The real one
+|  oncall with review
+:  The same
+:  An APFS clone
+|  scratch
+:  Clones and links
+:  An APFS clone
+
+Scratch clones the dotfiles at the top of the home, _.config_, _.local/state_,
+_.claude_, _.codex_, the CLI's own state, the project and
+*sandboxPaths.readWrite*. _.cache_, _.npm_ and _Library/Caches_ start empty. The
+rest of the home and the system are read-only: global packages cannot be
+installed. Hidden files are never cloned.
+
+The working directory, the command's own path and each variable that holds
+absolute paths lead into the farm. The real path of a cloned file stays
+readable, but not writable, so other arguments should be relative. _/tmp_,
+_/var/tmp_ and _/var/folders_ are closed; *TMPDIR* names the sandbox's own.
+
+Each launch has a directory in _~/Library/Caches/botmux-launch_, which goes
+when the command ends. It holds the farm too, unless review or disk storage
+keeps that in the session's _layers_. A warden outside the sandbox kills the
+sandbox's processes and removes the directory if the launcher is killed. If
+both are, the next launch does.
+
+Oncall reads _/System_, _/usr_, _/bin_, _/sbin_, _/Library_, _/opt_,
+_/Applications_, _/etc_ and a few settings in _/var_. Both modes hide the
+keychains, _~/Library/Application Support/lark-cli_ and _/System/Volumes/Data_.
+Launch Services (*open*), Apple events, launchd's jobs, preferences, the
+pasteboard, other terminals, TIOCSTI, and signals to other processes or their
+variables are denied. The host's Unix sockets are open only where the policy or
+the MCP gateway names them, or where a sandbox that has the network can write.
+
+## Refused on macOS
+
+*sandboxNetworkPolicy*, *--trace*, *plan --platform linux*, a project that
+holds the home, and anything to be cloned that is not on the farm's APFS volume
+are *unsupported*. *scratchTmpfsSizeMb* and all of *sandboxLimits* but
+*timeoutSeconds* are refused as limits that cannot be enforced.
+
+## Differences from Linux
+
+- *"sandboxNetwork": false* closes the loopback too, because that is the host's.
+- Files are cloned one by one, so a start, a resume and *diff* take time in
+  proportion to their number. A running sandbox does not see the owner's later
+  edits; a resume does.
+- The storage "tmpfs" is a throwaway directory on disk.
+- Review gives the owner read permission on a file that the sandbox made
+  unreadable, and it lands so. A rename that changes only letter case does not
+  land.
+- After TERM or HUP, the other processes have their three seconds only while
+  the command itself is still there.
+- A command that enters gets a sandbox of its own with the same profile and
+  farm. It cannot signal the first command.
+- Seatbelt does not nest: turn the CLI's own sandbox off. Setuid programs, *ps*
+  among them, and programs that need the window server, such as browsers, do not
+  run.
+- A login that Claude Code keeps in the keychain is not copied. Use
+  *credentialsSourceDir*, or log in once inside.
+- With the network on, _com.apple.SecurityServer_ is reachable, as TLS needs it.
+  The keychains' files are hidden; whether that keeps all of their items from
+  the sandbox is unproven.
+- POSIX semaphores, and the shared memory of Python's multiprocessing, are the
+  host's.
+- An ACL that the sandbox sets can keep its farm from being removed. A warning
+  names the directory.
+
+## What has been run
+
+On Linux only:
+
+- zig compiles the whole program for arm64 and x86_64, warnings as errors, and
+  links it against libSystem's stubs and the names that yajl exports.
+- An evaluator for the profile language, written from published descriptions of
+  Seatbelt, gives the verdicts of *explain* for 40 random policies.
+- The back end runs with stand-ins for _platform/darwin/native.c_ and
+  sandbox-exec, which confine nothing: farms, resume, review with random edits,
+  signals, the terminal, *enter*, and clearing up after SIGKILL.
+
+No profile has been loaded by Seatbelt, and _native.c_ has never run. It relies
+on *sandbox_check*(), which Apple exports but does not document. The workflow
+_.github/workflows/macos.yml_, which actionlint passes, would run *doctor* and
+the tests that are marked _macos_; it has not run yet. On a Mac, start with
+*botmux-launch doctor*.
 
 # TROUBLESHOOTING
 
