@@ -63,4 +63,5 @@ launcher = executable(
 )
 
 subdir('man')
+subdir('packaging')
 subdir('tests')

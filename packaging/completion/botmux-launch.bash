@@ -1,0 +1,47 @@
+# Completion for bash. The commands and options come from the program's own --help.
+
+_botmux_launch_offer() {
+	mapfile -t COMPREPLY < <(compgen "$@" -- "$current")
+}
+
+_botmux_launch_value() {
+	case $1 in
+	MODE) _botmux_launch_offer -W 'off oncall scratch' ;;
+	SYSTEM) _botmux_launch_offer -W 'linux darwin' ;;
+	FILE) compopt -o default ;;
+	DIR) compopt -o dirnames ;;
+	ID) mapfile -t COMPREPLY < <(cd ~/.botmux/data/sandboxes 2>/dev/null && compgen -d -- "$current") ;;
+	esac
+}
+
+_botmux_launch() {
+	local program=${1/#\~\//$HOME/} current=$2 previous=$3 command=() help value at
+
+	for ((at = 1; at < COMP_CWORD; at++)); do
+		[[ ${COMP_WORDS[at]} == -- ]] || continue
+		if declare -F _command_offset >/dev/null; then
+			_command_offset $((at + 1))
+		elif ((at + 1 == COMP_CWORD)); then
+			_botmux_launch_offer -c
+		else
+			compopt -o default
+		fi
+		return
+	done
+	((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == -* ]] || command=("${COMP_WORDS[1]}")
+	help=$("$program" "${command[@]}" --help 2>/dev/null)
+	# bash splits --mode=off into three words.
+	[[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $previous =~ ^--[a-z-]+$ ]] && value=$(sed -n "s/^  $previous \([A-Z]*\) .*/\1/p" <<<"$help")
+	if [[ $value ]]; then
+		_botmux_launch_value "$value"
+	elif [[ $current != -* ]] && ((COMP_CWORD == 1)); then
+		_botmux_launch_offer -W "$(sed -n 's/^  \([a-z][a-z]*\) .*/\1/p' <<<"$help")"
+	elif [[ $current != -* && $help =~ (PATH|SUBJECT)\.\.\. ]]; then
+		compopt -o default
+	else
+		_botmux_launch_offer -W "$(sed -n 's/^  \(--[a-z-]*\) .*/\1/p' <<<"$help")"
+	fi
+}
+
+complete -F _botmux_launch botmux-launch

@@ -1,0 +1,40 @@
+#compdef botmux-launch
+# Completion for zsh. The commands and options come from the program's own --help.
+
+local program=${~words[1]} help line text end=${words[(i)--]}
+local -a command commands specs match mbegin mend
+local -A values=(
+	MODE '(off oncall scratch)'
+	SYSTEM '(linux darwin)'
+	FILE '_files'
+	DIR '_files -/'
+	ID '{compadd -- ~/.botmux/data/sandboxes/*(N/\:t)}'
+)
+
+if (( end < CURRENT )); then
+	shift $end words
+	(( CURRENT -= end ))
+	_normal
+	return
+fi
+if (( CURRENT > 2 )) && [[ $words[2] != -* ]]; then
+	command=($words[2])
+	shift words
+	(( CURRENT-- ))
+fi
+help=$($program $command --help 2>/dev/null)
+for line in ${(f)help}; do
+	if [[ $line == (#b)'  '(--[a-z-]##)' '([A-Z]#)' '##(*) ]]; then
+		text=${match[3]//\]/\\]}
+		specs+=("$match[1]${match[2]:+=}[$text]${match[2]:+:$match[2]:$values[$match[2]]}")
+	elif [[ $line == (#b)'  '([a-z]##)' '##(*) ]]; then
+		commands+=("$match[1]:$match[2]")
+	fi
+done
+[[ $help == *(PATH|SUBJECT)...* ]] && specs+=('*:path:_files')
+
+if (( CURRENT == 2 && $#commands )) && [[ $PREFIX != -* ]]; then
+	_describe command commands
+else
+	_arguments $specs
+fi
