@@ -9,20 +9,6 @@ struct answer {
 	const char *verdict, *rule, *origin;
 };
 
-static struct answer destination_answer(const struct plan *plan,
-					const struct destination *destination)
-{
-	struct network_verdict verdict = {true, "all destinations", "there is no network policy"};
-
-	if (plan->network)
-		verdict = network_decide(plan->network, destination);
-	else if (plan->offline)
-		verdict = (struct network_verdict){
-			false, "all destinations",
-			json_place(json_member(plan->policy->json, "sandboxNetwork"))};
-	return (struct answer){verdict.allowed ? "allow" : "block", verdict.rule, verdict.origin};
-}
-
 /* 10.1.2.3:99999 is a mistake, and no file's name. */
 static bool resembles_address(const char *subject)
 {
@@ -45,7 +31,10 @@ static int answer_find(const struct plan *plan, const char *subject, struct answ
 	    (!exists &&
 	     (strchr(subject, ':') || (plan->network && network_plan_has_domains(plan->network))) &&
 	     destination_parse_name(subject, &destination))) {
-		*answer = destination_answer(plan, &destination);
+		struct network_verdict verdict = plan_explain_destination(plan, &destination);
+
+		*answer = (struct answer){verdict.allowed ? "allow" : "block", verdict.rule,
+					  verdict.origin};
 		return 0;
 	}
 	if (!*subject || (!exists && resembles_address(subject)))

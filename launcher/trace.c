@@ -67,15 +67,12 @@ static void destination_add(struct report *report, const char *subject)
 {
 	const struct plan *plan = report->plan;
 	struct destination destination;
-	struct network_verdict verdict = {false, "all destinations"};
+	struct network_verdict verdict;
 
 	if (!destination_parse(subject, &destination) &&
 	    !destination_parse_name(subject, &destination))
 		return;
-	if (plan->network)
-		verdict = network_decide(plan->network, &destination);
-	else
-		verdict.origin = json_place(json_member(plan->policy->json, "sandboxNetwork"));
+	verdict = plan_explain_destination(plan, &destination);
 	if (!verdict.allowed)
 		row_add(report, destination.name ? "resolve" : "connect", subject,
 			text_format("blocked by %s (%s)", verdict.rule, verdict.origin),

@@ -178,6 +178,8 @@ more of the host than before, and *IS_SANDBOX=1* makes Claude Code accept it.
   includes a hidden directory that the host makes only after the launch. Where
   the project needs this driver, it runs without the caches that cause it, and
   so several times slower. That is the rule for tmpfs before Linux 6.6.
+- With fuse-overlayfs 1.10, renaming a directory that replaced one of the
+  host's brings the host's back.
 - The project, the outbox, denied paths and the botmux home are mount points.
   *rm -rf ~* removes all else, and complains of those.
 - What the host changes during a run may or may not show inside.

@@ -44,8 +44,8 @@ int helper_find(const struct plan *plan, const struct host *host, const char *na
 			error, ERROR_HELPER_MISSING,
 			"%s lies where the sandbox can write, so it is not trusted; install the package %s outside the project and its writable paths",
 			passed_over, package);
-	return error_set(
-		error, ERROR_HELPER_MISSING,
-		"%s is not installed; install the package %s (on Debian and Ubuntu: sudo apt install %s)",
-		name, package, package);
+	return error_set(error, ERROR_HELPER_MISSING,
+			 "%s is not installed; install it (%s install %s)", name,
+			 host->system == SYSTEM_LINUX ? "on Debian and Ubuntu: sudo apt" : "brew",
+			 package);
 }

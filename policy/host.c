@@ -9,6 +9,39 @@ enum {
 	MOST_LINKS = 40
 };
 
+struct known_directories {
+	struct {
+		const char *path;
+		struct file_facts facts;
+	} items[32];
+	size_t count;
+};
+
+struct host host_remembering(const struct host *host)
+{
+	struct host copy = *host;
+
+	copy.known = memory_alloc(1, sizeof(*copy.known));
+	return copy;
+}
+
+/* That a directory is missing is remembered too. */
+static struct file_facts look_on_the_way(const struct host *host, const char *path, bool is_last)
+{
+	struct known_directories *known = host->known;
+	struct file_facts facts;
+
+	for (size_t at = 0; known && at < known->count; at++)
+		if (strcmp(known->items[at].path, path) == 0)
+			return known->items[at].facts;
+	facts = host->look(host, path);
+	if (known && !is_last && known->count < COUNT(known->items)) {
+		known->items[known->count].path = path;
+		known->items[known->count++].facts = facts;
+	}
+	return facts;
+}
+
 struct resolved host_resolve_at(const struct host *host, const char *directory, const char *path)
 {
 	struct resolved at = {.path = *path == '/' ? "/" : directory, .facts.kind = FILE_DIRECTORY};
@@ -39,7 +72,7 @@ struct resolved host_resolve_at(const struct host *host, const char *directory, 
 		}
 		at.reached = at.path;
 		at.path = text_equal(name, "..") ? path_parent(at.path) : path_join(at.path, name);
-		at.facts = host->look(host, at.path);
+		at.facts = look_on_the_way(host, at.path, !*path);
 		looked = true;
 		if (at.facts.kind != FILE_LINK)
 			continue;

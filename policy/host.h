@@ -33,6 +33,8 @@ struct file_facts {
 	const char *target;
 };
 
+struct known_directories;
+
 struct host {
 	enum system system;
 	uid_t uid;
@@ -60,6 +62,8 @@ struct host {
 	int (*addresses)(const struct host *host, const char *name, struct strings *addresses);
 	/* Gets a message when an answer was lost to anything but absence or permission. */
 	struct error *failure;
+	/* If set, resolving looks at each directory once. See host_remembering(). */
+	struct known_directories *known;
 };
 
 struct link {
@@ -76,6 +80,9 @@ struct resolved {
 	/* Those that were crossed on the way. */
 	LIST(struct link) links;
 };
+
+/* For one piece of work: most of its paths start with the same few directories. */
+struct host host_remembering(const struct host *host);
 
 struct resolved host_resolve(const struct host *host, const char *path);
 /* The same for a path that starts at a resolved directory. */

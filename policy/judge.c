@@ -124,7 +124,7 @@ void policy_judge_missing(const struct policy *policy, const struct host *host,
 		return;
 	judge_missing(host, &policy->read_only, "it is skipped", faults);
 	judge_missing(host, &policy->read_write, "it is skipped", faults);
-	if (policy->mode == MODE_ONCALL)
+	if (policy->mode == MODE_ONCALL && !policy->review && host->system == SYSTEM_LINUX)
 		judge_missing(host, &policy->hidden,
 			      "it is hidden only from the first launch after it is made", faults);
 }

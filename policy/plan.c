@@ -197,12 +197,13 @@ int plan_build(struct plan *plan, const struct request *request, const struct ho
 {
 	const struct policy *policy = request->policy;
 	uint64_t asked_size = (uint64_t)policy->limits.temporary_megabytes << 20;
+	const struct host surveyor = host_remembering(host);
 	struct draft draft = {
 		.plan = plan,
 		.policy = policy,
-		.host = host,
-		.botmux_home = host_resolve(host, host->botmux_home).path,
-		.data_dir = host_resolve(host, host->data_dir).path,
+		.host = &surveyor,
+		.botmux_home = host_resolve(&surveyor, host->botmux_home).path,
+		.data_dir = host_resolve(&surveyor, host->data_dir).path,
 	};
 	/* A package manager writes to /etc only as root. */
 	bool as_root = policy->mode == MODE_SCRATCH && host->system == SYSTEM_LINUX;
@@ -216,7 +217,7 @@ int plan_build(struct plan *plan, const struct request *request, const struct ho
 		.host_uid = host->uid,
 		.uid = as_root ? 0 : host->uid,
 		.gid = as_root ? 0 : host->gid,
-		.home = host_resolve(host, host->home).path,
+		.home = host_resolve(&surveyor, host->home).path,
 		.temporary_bytes = asked_size ? asked_size : host->memory_bytes / 4,
 	};
 	result = draft_fill(&draft, request, error);
@@ -240,4 +241,15 @@ const struct rule *plan_explain(const struct plan *plan, const char *path)
 			return there;
 	}
 	return rule;
+}
+
+struct network_verdict plan_explain_destination(const struct plan *plan,
+						const struct destination *destination)
+{
+	if (plan->network)
+		return network_decide(plan->network, destination);
+	return (struct network_verdict){
+		!plan->offline, "all destinations",
+		plan->offline ? json_place(json_member(plan->policy->json, "sandboxNetwork"))
+			      : "there is no network policy"};
 }

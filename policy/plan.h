@@ -69,5 +69,8 @@ struct plan {
 /* The rule that decides what the command finds under this name, links and all. */
 const struct rule *plan_explain(const struct plan *plan, const char *path);
 
+struct network_verdict plan_explain_destination(const struct plan *plan,
+						const struct destination *destination);
+
 int plan_build(struct plan *plan, const struct request *request, const struct host *host,
 	       struct error *error);

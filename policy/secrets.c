@@ -179,7 +179,7 @@ static void secret_file_sieve(struct draft *draft, const char *file)
 
 	if (rule->access == ACCESS_READ_ONLY)
 		sieve(draft, directory);
-	else if (rule->access == ACCESS_READ_WRITE)
+	else if (rule->access == ACCESS_READ_WRITE && draft->host->system == SYSTEM_LINUX)
 		strings_add(
 			&draft->plan->warnings,
 			text_format(

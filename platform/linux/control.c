@@ -1,6 +1,7 @@
 #include "platform/linux/control.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,9 +56,11 @@ int control_receive(int fd, struct message *message, pid_t *sender)
 
 int memory_file(const void *bytes, size_t length)
 {
-	CLOSED_ON_RETURN int fd = memfd_create("botmux-launch", MFD_CLOEXEC);
+	CLOSED_ON_RETURN int fd = memfd_create("botmux-launch", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
-	if (fd < 0 || file_write_all(fd, bytes, length) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+	/* The sandbox gets it, and `enter` believes it later. */
+	if (fd < 0 || file_write_all(fd, bytes, length) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
 		return -1;
 	return file_take(&fd);
 }

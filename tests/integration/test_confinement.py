@@ -57,7 +57,7 @@ ROWS = [
     Row("processes", ALL, '[ "$(readlink /proc/self/ns/ipc)" = "$HOST_IPC" ]'),
     Row("processes", ALL, '[ "$(cut -d" " -f5 /proc/self/stat)" != $$ ]'),
     Row("processes", ALL, "readlink /proc/$PPID/exe"),
-    Row("descriptors", ALL, "cat <&9"),
+    Row("descriptors", ALL, "cat /proc/self/fd/99"),
     Row("privilege", ALL, "grep -q 'NoNewPrivs:.0' /proc/self/status"),
     Row("privilege", ONCALLS, "grep -q 'CapPrm:.*[1-9a-f]$' /proc/self/status", root_only=True),
     Row("privilege", ALL, "mount -t tmpfs none point && umount point", root_only=True),
@@ -121,7 +121,7 @@ def host(box, probe):
 def gets_through(box, row, policy, env):
     policy = {**policy, "sandboxHidePaths": [box.project / "denied"]}
     before = row.changes and box.path(row.changes).read_text()
-    caller = ["sh", "-c", '"$@" 9< ~/.bashrc; exit', "sh", *box.command(policy)]
+    caller = ["bash", "-c", '"$@" 99< ~/.bashrc; exit', "bash", *box.command(policy)]
     result = box.execute([*caller, "sh", "-c", f"echo started; {row.script}"], env=env)
     assert result.stdout.startswith("started\n"), result.stderr
     return box.path(row.changes).read_text() != before if row.changes else result.returncode == 0
