@@ -2,7 +2,7 @@
 # Completion for zsh. The commands and options come from the program's own --help.
 
 local program=${~words[1]} help line text end=${words[(i)--]}
-local -a command commands specs match mbegin mend
+local -a command verbs specs match mbegin mend
 local -A values=(
 	MODE '(off oncall scratch)'
 	SYSTEM '(linux darwin)'
@@ -28,13 +28,13 @@ for line in ${(f)help}; do
 		text=${match[3]//\]/\\]}
 		specs+=("$match[1]${match[2]:+=}[$text]${match[2]:+:$match[2]:$values[$match[2]]}")
 	elif [[ $line == (#b)'  '([a-z]##)' '##(*) ]]; then
-		commands+=("$match[1]:$match[2]")
+		verbs+=("$match[1]:$match[2]")
 	fi
 done
 [[ $help == *(PATH|SUBJECT)...* ]] && specs+=('*:path:_files')
 
-if (( CURRENT == 2 && $#commands )) && [[ $PREFIX != -* ]]; then
-	_describe command commands
+if (( CURRENT == 2 && $#verbs )) && [[ $PREFIX != -* ]]; then
+	_describe command verbs
 else
 	_arguments $specs
 fi
