@@ -6,6 +6,7 @@
  *   repository.c  asks the project's repository what it ignores and tracks
  *   stage.c       copies contents to where the sandbox cannot change them, and names them by hash
  *   judge.c       tells the agent's changes from the owner's, with the help of bases.c
+ *                 and landmarks.c
  *   patch.c       has git count the lines and write the patch, for diff.c
  *   journal.c     writes to the project, for land.c
  *   settle.c      lets the sandbox follow the host again, for land.c and discard.c
@@ -166,6 +167,17 @@ const char *change_link_target(const struct change *change, enum side side);
 int stage_add(struct review *review, struct change *change, enum side side, struct error *error);
 /* Gives an id to all that were added. Only a patch needs git to keep the contents. */
 int stage_identify(struct review *review, bool keeps, struct error *error);
+
+/* landmarks.c */
+/* Where a directory of the project was when the sandbox began. */
+enum whence {
+	WHENCE_HERE,
+	WHENCE_UNKNOWN,
+	WHENCE_ELSEWHERE
+};
+struct strings landmarks_load(const struct review *review);
+enum whence landmarks_judge(const struct strings *landmarks, const char *name,
+			    const struct stat *directory);
 
 /* judge.c */
 enum detail {

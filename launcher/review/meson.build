@@ -6,6 +6,7 @@ sources += files(
   'journal.c',
   'judge.c',
   'land.c',
+  'landmarks.c',
   'names.c',
   'patch.c',
   'place.c',

@@ -3,6 +3,8 @@
 
 #include "launcher/session.h"
 
+/* Before each launch: if its layers will be new, notes what `land` must know of the project. */
+int review_begin(const struct session *session, const struct plan *plan, struct error *error);
 /*
  * How many files `land` would bring, or would refuse to. A session whose project is not
  * copy-on-write has none.
