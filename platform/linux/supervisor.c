@@ -125,6 +125,16 @@ static int helpers_check(struct supervisor *supervisor)
 	return GOING_ON;
 }
 
+/* If bubblewrap dies just after it forks, its child waits for ever with the socket open. */
+static void orphan_kill(const struct supervisor *supervisor)
+{
+	pid_t first = supervisor->first.pid;
+	siginfo_t info = {0};
+
+	if (waitid(P_PID, (id_t)first, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid)
+		kill(-first, SIGKILL);
+}
+
 static int on_signal(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
@@ -133,6 +143,8 @@ static int on_signal(struct supervisor *supervisor)
 	if (read(supervisor->signals, &info, sizeof(info)) < 0)
 		return end_now(supervisor);
 	signal = (int)info.ssi_signo;
+	if (signal == SIGCHLD && !supervisor->init)
+		orphan_kill(supervisor);
 	if (signal == SIGCHLD)
 		return helpers_check(supervisor);
 	if (!supervisor->command)
