@@ -4,6 +4,7 @@
 The world is a mount and a network namespace. It has no link to the outside, a temporary /home,
 an ordinary user called ann, and devices for FUSE and tun that every user can open. Started by an
 ordinary user, it is also a user namespace, in which that user stands in for root.
+BWRAP=PATH puts another bubblewrap in place of the installed one.
 """
 
 import os
@@ -47,6 +48,8 @@ def furnish(directory, real_root):
     run("ip", "link", "set", "lo", "up")
     if real_root:
         open_devices(store)
+    if "BWRAP" in os.environ:
+        run("mount", "--bind", os.environ["BWRAP"], "/usr/bin/bwrap")
     users = Path("/etc/passwd").read_text()
     cover("/etc/passwd", f"{USER}:x:{UID}:{UID}::/nonexistent:/bin/sh\n{users}", store)
     # A checkout in somebody's home has to stay where it is.
