@@ -34,3 +34,17 @@ if linux
     link_with: core,
   )
 endif
+
+if get_option('fuzz')
+  subdir('fuzz')
+endif
+
+if linux and host_machine.cpu_family() in ['x86_64', 'aarch64']
+  executable(
+    'inject',
+    'faults/inject.c',
+    include_directories: top,
+    link_with: core,
+    dependencies: dependency('libseccomp'),
+  )
+endif
