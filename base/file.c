@@ -93,6 +93,17 @@ int file_make_directories(int directory, const char *path, mode_t mode)
 	return walk(directory, path, O_RDONLY | O_DIRECTORY, mode);
 }
 
+int file_reclaim_directory(int directory, const char *name)
+{
+	struct stat status;
+
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU &&
+	    fchmodat(directory, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	return file_make_directories(directory, name, S_IRWXU);
+}
+
 static ssize_t read_some(int fd, char *bytes, size_t size)
 {
 	ssize_t length;

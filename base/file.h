@@ -22,6 +22,9 @@ int file_open_exact(int directory, const char *path, int flags);
 /* Opens a directory as file_open_exact() does, making it and its parents where missing. */
 int file_make_directories(int directory, const char *path, mode_t mode);
 
+/* The same for one private directory that a sandbox has had, and may have closed with chmod. */
+int file_reclaim_directory(int directory, const char *name);
+
 /* Appends all that is left to read. EFBIG past the limit. */
 int file_read_all(int fd, size_t limit, struct buffer *content);
 /* The same for a name, which must be a regular file (EINVAL). Flags: 0 or O_NOFOLLOW. */

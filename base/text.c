@@ -149,6 +149,16 @@ const char *text_nearest(const char *text, const char *const *names)
 	return nearest;
 }
 
+/* FNV-1a. Stored names depend on it. */
+const char *text_hash(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return text_format("%016llx", (unsigned long long)hash);
+}
+
 static size_t character_decode(const char *text, uint32_t *point)
 {
 	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -37,6 +37,9 @@ struct strings text_split(const char *text, char separator);
 /* The name, of a NULL-terminated list, that takes the fewest edits to reach, ignoring case. */
 const char *text_nearest(const char *text, const char *const *names);
 
+/* 16 hexadecimal digits that tell texts apart. Not against an adversary. */
+const char *text_hash(const char *text);
+
 /* The length of the valid UTF-8 character at the start, or 0. */
 size_t text_character_length(const char *text);
 /* Safe for a terminal: controls, direction marks and invalid bytes become \xNN. */

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -90,6 +91,52 @@ static bool written_later(const char *path, const struct account_dir *account, c
 	       one.st_mtime > other.st_mtime;
 }
 
+static const char *origin_of(const struct plan *plan)
+{
+	return plan->policy->credentials_source ? "source"
+	       : plan->policy->codex_isolated	? "isolated"
+						: "owner";
+}
+
+static const char *record_name(const struct account_dir *account)
+{
+	return text_format("%s.copied", account_directory(account->plan->account));
+}
+
+/* Records where a login came from, and enough to know it again. */
+static int login_copy(const struct account_dir *account, const char *name,
+		      const struct buffer *login, struct error *error)
+{
+	struct buffer record = {0};
+
+	buffer_format(&record, "%s %s", text_hash(login->bytes), origin_of(account->plan));
+	if (account_write(account, name, login, error) < 0)
+		return -1;
+	if (file_replace(account->bot_fd, record_name(account), &record, FILE_CACHED) < 0)
+		return error_errno(error, ERROR_CREDENTIALS_INVALID, "cannot write beside %s",
+				   account->plan->account_dir);
+	return 0;
+}
+
+/* A copy goes once the policy no longer names its origin. One that has changed may be the only one.
+ */
+static int stale_copy_remove(const struct account_dir *account, const char *name,
+			     struct error *error)
+{
+	struct buffer record = {0}, login = {0};
+	const char *origin;
+
+	if (file_read(account->bot_fd, record_name(account), 0, LARGEST_FILE, &record) < 0 ||
+	    file_read(account->fd, name, O_NOFOLLOW, LARGEST_FILE, &login) < 0)
+		return 0;
+	origin = text_after(record.bytes, text_format("%s ", text_hash(login.bytes)));
+	if (origin && !text_equal(origin, origin_of(account->plan)) &&
+	    unlinkat(account->fd, name, 0) < 0)
+		return error_errno(error, ERROR_CREDENTIALS_INVALID, "cannot remove %s/%s",
+				   account->plan->account_dir, name);
+	return 0;
+}
+
 /* A refresh token works once, so the owner's login replaces the bot's only if it is the newer. */
 static int login_follow(const struct account_dir *account, const char *name,
 			double (*freshness)(const struct json *), struct error *error)
@@ -106,7 +153,7 @@ static int login_follow(const struct account_dir *account, const char *name,
 	    (offered < 0 ||
 	     (held >= 0 && (undated ? !written_later(path, account, name) : offered <= held))))
 		return 0;
-	return account_write(account, name, &owners.content, error);
+	return login_copy(account, name, &owners.content, error);
 }
 
 static int source_read(const struct plan *plan, struct document *login, struct error *error)
@@ -169,16 +216,21 @@ int account_prepare(const struct plan *plan, struct error *error)
 	/* The lock is on the directory above, which no sandbox can hold. */
 	bot = file_make_directories(AT_FDCWD, path_parent(plan->account_dir), 0700);
 	if (bot < 0 || flock(bot, LOCK_EX) < 0 ||
-	    (fd = file_make_directories(bot, path_name(plan->account_dir), 0700)) < 0)
+	    (fd = file_reclaim_directory(bot, path_name(plan->account_dir))) < 0)
 		return error_errno(error, ERROR_CREDENTIALS_INVALID,
 				   "cannot use %s for the bot's login", plan->account_dir);
 	account.fd = fd;
+	account.bot_fd = bot;
 	account.owners = owners_directory(plan);
+	if (stale_copy_remove(&account,
+			      plan->account == ACCOUNT_CODEX ? "auth.json" : ".credentials.json",
+			      error) < 0)
+		return -1;
 	if (plan->account == ACCOUNT_CODEX)
 		return codex_prepare(&account, error);
 	if (claude_settings_prepare(&account, error) < 0)
 		return -1;
 	if (pinned.json)
-		return account_write(&account, ".credentials.json", &pinned.content, error);
+		return login_copy(&account, ".credentials.json", &pinned.content, error);
 	return login_follow(&account, ".credentials.json", claude_freshness, error);
 }

@@ -6,8 +6,11 @@
 #include "policy/json_write.h"
 #include "policy/variables.h"
 
-/* The rest of .claude.json is history, and the owner's MCP servers with their keys. */
-static const char *const state_kept[] = {
+#define STATE ".claude.json"
+#define SETTINGS "settings.json"
+
+/* The rest of the state is history, and the owner's MCP servers with their keys. */
+static const char *const preferences[] = {
 	"hasCompletedOnboarding",
 	"lastOnboardingVersion",
 	"theme",
@@ -19,7 +22,6 @@ static const char *const state_kept[] = {
 	"bypassPermissionsModeAccepted",
 	"customApiKeyResponses",
 };
-static const char *const login_state[] = {"oauthAccount", "primaryApiKey"};
 
 static void member_copy(struct json_writer *writer, const struct json *object, const char *key)
 {
@@ -29,84 +31,105 @@ static void member_copy(struct json_writer *writer, const struct json *object, c
 		json_put_value(writer, key, value);
 }
 
-static int state_seed(const struct account_dir *account, struct error *error)
+static void preferences_put(struct json_writer *writer, const struct json *owners,
+			    const char *project)
+{
+	const struct json *known = json_member(json_member(owners, "projects"), project);
+
+	TABLE_EACH (key, preferences)
+		member_copy(writer, owners, *key);
+	if (!known)
+		return;
+	json_begin_object(writer, "projects");
+	json_begin_object(writer, project);
+	member_copy(writer, known, "hasTrustDialogAccepted");
+	member_copy(writer, known, "hasCompletedProjectOnboarding");
+	json_end_object(writer);
+	json_end_object(writer);
+}
+
+/* A session that runs may be writing the file too, so it is left alone unless it must change. */
+static int rewrite(const struct account_dir *account, const char *name, const struct json *old,
+		   struct json_writer *writer, struct error *error)
+{
+	const struct buffer *content = json_finish(writer);
+	struct json_writer before = {0};
+
+	if (old)
+		json_put_value(&before, NULL, old);
+	if (old && text_equal(json_finish(&before)->bytes, content->bytes))
+		return 0;
+	return account_write(account, name, content, error);
+}
+
+static const struct json *json_at(const char *directory, const char *name)
+{
+	return document_read(AT_FDCWD, path_join(directory, name), 0).json;
+}
+
+static int state_prepare(const struct account_dir *account, struct error *error)
 {
 	const struct plan *plan = account->plan;
-	const struct json *source = plan->policy->credentials_source, *owners, *login, *project;
+	const struct json *source = plan->policy->credentials_source, *own = NULL, *owners = NULL,
+			  *login;
+	bool is_usual = text_equal(account->owners, path_join(plan->home, ".claude"));
 	struct json_writer writer = {0};
 
-	if (account_has(account, ".claude.json"))
+	/* The state lies beside the usual directory, and inside any other. */
+	if (!account_has(account, STATE))
+		owners = json_at(is_usual ? plan->home : account->owners, STATE);
+	else if (!source || !(own = document_read(account->fd, STATE, O_NOFOLLOW).json))
 		return 0;
-	/* It lies beside the usual directory, and inside any other. */
-	login = owners = document_read(AT_FDCWD,
-				       path_join(text_equal(account->owners,
-							    path_join(plan->home, ".claude"))
-							 ? plan->home
-							 : account->owners,
-						 ".claude.json"),
-				       0)
-				 .json;
-	if (source)
-		login = document_read(AT_FDCWD,
-				      path_join(host_expand(plan->host, source->text),
-						"claude/.claude.json"),
-				      0)
-				.json;
-	if (!owners && !login)
+	login = source ? json_at(host_expand(plan->host, source->text), "claude/" STATE) : owners;
+	if (!own && !owners && !login)
 		return 0;
 	json_begin_object(&writer, NULL);
-	TABLE_EACH (key, state_kept)
-		member_copy(&writer, owners, *key);
-	TABLE_EACH (key, login_state)
-		member_copy(&writer, login, *key);
-	project = json_member(json_member(owners, "projects"), plan->project);
-	if (project) {
-		json_begin_object(&writer, "projects");
-		json_begin_object(&writer, plan->project);
-		member_copy(&writer, project, "hasTrustDialogAccepted");
-		member_copy(&writer, project, "hasCompletedProjectOnboarding");
-		json_end_object(&writer);
-		json_end_object(&writer);
-	}
+	preferences_put(&writer, owners, plan->project);
+	if (own)
+		JSON_EACH (member, own)
+			if (!text_equal(member->key, "oauthAccount") &&
+			    !text_equal(member->key, "primaryApiKey"))
+				json_put_value(&writer, member->key, member);
+	member_copy(&writer, login, "oauthAccount");
+	member_copy(&writer, source ? NULL : login, "primaryApiKey");
 	json_end_object(&writer);
-	return account_write(account, ".claude.json", json_finish(&writer), error);
+	return rewrite(account, STATE, own, &writer, error);
 }
 
-/* Whether a member of settings.json, or of its env, would beat the bot's own login. */
-static bool overrides_login(const struct json *member)
-{
-	return text_equal(member->key, "apiKeyHelper") || variable_overrides_login(member->key);
-}
-
+/* Without what would beat the bot's own login, at the top or in env. */
 static void settings_put(struct json_writer *writer, const char *key, const struct json *object)
 {
 	json_begin_object(writer, key);
 	JSON_EACH (member, object) {
 		if (!key && text_equal(member->key, "env") && member->kind == JSON_OBJECT)
 			settings_put(writer, member->key, member);
-		else if (!overrides_login(member))
+		else if (!text_equal(member->key, "apiKeyHelper") &&
+			 !variable_overrides_login(member->key))
 			json_put_value(writer, member->key, member);
 	}
 	json_end_object(writer);
 }
 
-static int settings_seed(const struct account_dir *account, struct error *error)
+static int settings_prepare(const struct account_dir *account, struct error *error)
 {
+	bool has_own = account_has(account, SETTINGS),
+	     has_source = account->plan->policy->credentials_source;
 	struct json_writer writer = {0};
-	struct document owners;
+	struct document settings;
 
-	if (account_has(account, "settings.json"))
+	if (has_own && !has_source)
 		return 0;
-	owners = document_read(AT_FDCWD, path_join(account->owners, "settings.json"), 0);
-	if (!owners.json)
+	settings = has_own ? document_read(account->fd, SETTINGS, O_NOFOLLOW)
+			   : document_read(AT_FDCWD, path_join(account->owners, SETTINGS), 0);
+	if (!settings.json)
 		return 0;
-	if (!account->plan->policy->credentials_source)
-		return account_write(account, "settings.json", &owners.content, error);
-	settings_put(&writer, NULL, owners.json);
-	return account_write(account, "settings.json", json_finish(&writer), error);
+	if (!has_source)
+		return account_write(account, SETTINGS, &settings.content, error);
+	settings_put(&writer, NULL, settings.json);
+	return rewrite(account, SETTINGS, has_own ? settings.json : NULL, &writer, error);
 }
 
 int claude_settings_prepare(const struct account_dir *account, struct error *error)
 {
-	return state_seed(account, error) < 0 ? -1 : settings_seed(account, error);
+	return state_prepare(account, error) < 0 ? -1 : settings_prepare(account, error);
 }

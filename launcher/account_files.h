@@ -5,7 +5,8 @@
 
 struct account_dir {
 	const struct plan *plan;
-	int fd;
+	/* The CLI's directory, and the bot's around it, which no sandbox sees. */
+	int fd, bot_fd;
 	/* The owner's own directory for this CLI. */
 	const char *owners;
 };

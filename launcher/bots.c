@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "launcher/session.h"
 
 /* The command would inherit standard input, and could read the policy from it again. */
 static int standard_input_retire(const struct stat *policy)
@@ -109,6 +108,7 @@ int bots_select(const struct bots *bots, const char *name, const struct json **b
 		struct error *error)
 {
 	const struct json *first = bots->root->kind == JSON_ARRAY ? bots->root->first : bots->root;
+	const char *id;
 
 	*bot = NULL;
 	for (const struct json *each = first; each; each = each->next) {
@@ -129,7 +129,29 @@ int bots_select(const struct bots *bots, const char *name, const struct json **b
 		return error_set(error, ERROR_BOT_UNKNOWN, "%s has no bot%s; it has: %s",
 				 bots->source.name, name ? text_format(" \"%s\"", name) : "",
 				 roll_call(first));
+	id = policy_bot_id(*bot);
+	for (const struct json *each = first; each; each = each->next)
+		if (each != *bot && text_equal(policy_bot_id(each), id))
+			return error_set(
+				error, ERROR_BOT_AMBIGUOUS,
+				"%s: the bot at line %u has the id \"%s\" too, and they would share a login; give each its own larkAppId",
+				json_place(each), (*bot)->line, id);
 	return 0;
+}
+
+struct strings bots_login_sources(const struct bots *bots)
+{
+	struct strings sources = {0};
+
+	if (bots->root && bots->root->kind == JSON_ARRAY)
+		JSON_EACH (bot, bots->root) {
+			const char *path = json_string(json_member(bot, "credentialsSourceDir"));
+
+			if (path && (*path == '/' || *path == '~') &&
+			    !strings_contain(&sources, path))
+				strings_add(&sources, path);
+		}
+	return sources;
 }
 
 static int mode_override(struct policy *policy, const char *option, const char *variable,
@@ -174,94 +196,5 @@ int bots_policy(struct policy *policy, const struct json *bot, const struct opti
 	policy->review |= options->review;
 	if (!bot || bot->kind == JSON_OBJECT)
 		policy_judge(policy, host, faults);
-	return 0;
-}
-
-static int given_load(struct policy *policy, struct faults *faults, const struct options *options,
-		      const struct host *host, struct error *error)
-{
-	const struct json *bot = NULL;
-	struct bots bots = {0};
-
-	if ((options->policy || options->bot) &&
-	    (bots_read(&bots, options, host, error) < 0 ||
-	     bots_select(&bots, options->bot, &bot, error) < 0))
-		return -1;
-	if (bots_policy(policy, bot, options, host, faults, error) < 0)
-		return -1;
-	policy->file = bots.file;
-	return faults_verdict(faults, error);
-}
-
-/*
- * A session stores the names of its variables, but their values may be secrets. Those come from
- * the policy as it is now, else from the caller's environment. That policy need not be valid.
- */
-static void values_refill(struct policy *pinned, const struct options *options,
-			  const struct host *host)
-{
-	struct options again = {.policy = options->policy ? options->policy
-					  : options->bot  ? NULL
-							  : pinned->file};
-	const char *name = pinned->app_id ? pinned->app_id : pinned->name;
-	const struct json *bot = NULL;
-	struct bots bots = {0};
-	struct error ignored;
-
-	if ((again.policy || options->bot) && bots_read(&bots, &again, host, &ignored) == 0 &&
-	    bots_select(&bots, name, &bot, &ignored) < 0)
-		bot = NULL;
-	pinned->app_secret = json_string(json_member(bot, "larkAppSecret"));
-	if (bots.file) {
-		struct policy now = {.file_is_secret = true};
-
-		if (bot)
-			policy_read(&now, bot, &(struct faults){0});
-		if (text_equal(bots.file, pinned->file))
-			pinned->file_is_secret |= now.file_is_secret;
-		else if (now.file_is_secret)
-			strings_add(&pinned->other_secret_files, bots.file);
-	}
-	LIST_EACH (variable, &pinned->env) {
-		const struct json *value = field_optional(json_member(bot, "env"), variable->name);
-
-		variable->value = value && value->kind <= JSON_STRING
-					  ? value->text
-					  : variable_get(host->environment, variable->name);
-		if (!variable->value)
-			notice("%s stays unset: a session stores no values, and the policy given now has none for it",
-			       variable->name);
-	}
-}
-
-int policy_load(struct policy *policy, bool *pinned, const struct options *options,
-		const struct host *host, struct error *error)
-{
-	struct session session = {.fd = -1};
-	struct faults faults = {0};
-
-	if (options->session && session_open(&session, host, options->session, error) < 0 &&
-	    error->code != ERROR_SESSION_UNKNOWN)
-		return -1;
-	*pinned = session.stored;
-	if (options->session)
-		session_release(&session);
-	if (*pinned) {
-		*policy = session.policy;
-		values_refill(policy, options, host);
-		if ((options->mode && !text_equal(options->mode, mode_name(policy->mode))) ||
-		    (options->review && !policy->review))
-			notice("session %s keeps the policy that it started with: %s, %s review",
-			       options->session, mode_name(policy->mode),
-			       policy->review ? "with" : "without");
-		policy_judge(policy, host, &faults);
-		return faults_verdict(&faults, error);
-	}
-	if (given_load(policy, &faults, options, host, error) < 0)
-		return -1;
-	if (!policy->mode_stated)
-		notice("the policy has no \"sandbox\", so the mode is off: nothing is protected");
-	LIST_EACH (fault, &faults)
-		notice("warning: %s", fault_text(fault));
 	return 0;
 }

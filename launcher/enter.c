@@ -2,16 +2,17 @@
 
 #include "base/program.h"
 #include "launcher/commands.h"
+#include "launcher/preview.h"
 #include "launcher/session.h"
 
 /* Returns only on failure. */
-static int enter_unconfined(const struct session *session, const struct host *host,
+static int enter_unconfined(const struct options *options, const struct host *host,
 			    const struct strings *command, struct error *error)
 {
 	const char *program;
 	struct plan plan;
 
-	if (session_plan(session, host, command, &plan, error) < 0)
+	if (preview_build(&plan, options, command, host, error) < 0)
 		return -1;
 	if (chdir(plan.project) < 0)
 		return error_errno(error, ERROR_WORKDIR_REFUSED, "cannot enter %s", plan.project);
@@ -37,7 +38,7 @@ int command_enter(const struct options *options, const struct host *host, struct
 	if (command.count == 0)
 		strings_add(&command, shell && *shell ? shell : "/bin/sh");
 	if (session.policy.mode == MODE_OFF)
-		return enter_unconfined(&session, host, &command, error);
+		return enter_unconfined(options, host, &command, error);
 	session_release(&session);
 	return platform_enter(&command, &session.running, error);
 }

@@ -10,6 +10,7 @@ sources += files(
   'explain.c',
   'options.c',
   'plan.c',
+  'policy_load.c',
   'preview.c',
   'run.c',
   'session.c',

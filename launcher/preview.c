@@ -1,6 +1,6 @@
 #include "launcher/preview.h"
 
-#include "launcher/bots.h"
+#include "launcher/policy_load.h"
 
 int preview_build(struct plan *plan, const struct options *options, const struct strings *command,
 		  const struct host *host, struct error *error)

@@ -8,9 +8,9 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "launcher/account.h"
-#include "launcher/bots.h"
 #include "launcher/commands.h"
 #include "launcher/events.h"
+#include "launcher/policy_load.h"
 #include "launcher/session.h"
 #include "launcher/trace.h"
 

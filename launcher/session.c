@@ -196,7 +196,7 @@ int session_claim(struct session *session, const struct host *host, const char *
 	    session_unpack(session, error) < 0)
 		return -1;
 	session->is_new = is_new;
-	outbox = file_make_directories(session->fd, "outbox", 0700);
+	outbox = file_reclaim_directory(session->fd, "outbox");
 	if (outbox < 0)
 		return error_errno(error, ERROR_SESSION_DAMAGED,
 				   "session %s: cannot use %s/outbox as a directory", id,

@@ -129,15 +129,17 @@ static int home_find(struct host *host, struct error *error)
 	return 0;
 }
 
-static const char *data_dir_find(const struct host *host)
+static void data_dirs_find(struct host *host, const char *option)
 {
-	const char *path = setting(host, "SESSION_DATA_DIR");
+	const char *noted = start_of(host, path_join(host->botmux_home, ".data-dir"), PATH_MAX);
+	const char *named[] = {option, setting(host, "SESSION_DATA_DIR"),
+			       noted && (*noted == '/' || *noted == '~') ? text_trim(noted) : NULL};
 
-	if (path)
-		return path;
-	path = start_of(host, path_join(host->botmux_home, ".data-dir"), PATH_MAX);
-	path = path ? text_trim(path) : "";
-	return *path == '/' || *path == '~' ? path : path_join(host->botmux_home, "data");
+	TABLE_EACH (path, named)
+		if (*path)
+			strings_add(&host->named_data_dirs, host_expand(host, *path));
+	host->data_dir = host->named_data_dirs.count > 0 ? host->named_data_dirs.items[0]
+							 : path_join(host->botmux_home, "data");
 }
 
 int host_survey(struct host *host, const char *data_dir, struct error *error)
@@ -161,6 +163,6 @@ int host_survey(struct host *host, const char *data_dir, struct error *error)
 	host->current_dir = current_dir(host);
 	host->botmux_home = host_expand(
 		host, setting(host, "BOTMUX_HOME") ? setting(host, "BOTMUX_HOME") : "~/.botmux");
-	host->data_dir = host_expand(host, data_dir ? data_dir : data_dir_find(host));
+	data_dirs_find(host, data_dir);
 	return 0;
 }

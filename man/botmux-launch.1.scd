@@ -162,9 +162,12 @@ storage): then it picks an id and prints it on standard error.
 A session keeps the policy and the project that it started with. A later
 *run --session* resumes with those, whatever the file, the options and the
 environment say now. Only the values of *env* are not stored, since they may be
-secrets: they are read again from the policy, else from the environment.
+secrets: a resume reads them from the policy as it is then, or, if there is none,
+from the environment. A resume that asks for another mode, bot or project gets a
+warning.
 
-One run at a time has a session. A second is refused, and points to *enter*. A
+One run at a time has a session. (With the mode off, the command itself holds
+the lock, until it closes its descriptors.) A second is refused, and points to *enter*. A
 damaged session, or one of a newer format, is refused and left as it is. Every
 later release opens what this one stored.
 
@@ -356,21 +359,23 @@ const launcher = (name, ...more) =>
 const events = () =>
   fs.readFileSync(status, 'utf8').split(os.EOL).slice(0, -1).map(JSON.parse);
 
-function read(path) {
+function answer(id) {
   const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-  const fd = fs.openSync(path, O_NOFOLLOW | O_NONBLOCK);
-  try { return fs.readFileSync(fd, 'utf8'); } finally { fs.closeSync(fd); }
+  const text = Buffer.alloc(65536);
+  fs.unlinkSync(`${id}.req.json`);
+  const fd = fs.openSync(`${id}.content`, O_NOFOLLOW | O_NONBLOCK);
+  try {
+    console.log('message:', JSON.stringify(text.toString('utf8', 0, fs.readSync(fd, text))));
+  } finally { fs.closeSync(fd); }
+  fs.writeFileSync(`${id}.tmp`, '{"code":0}', { flag: 'wx' });
+  fs.renameSync(`${id}.tmp`, `${id}.res.json`);
 }
 
 function serve(outbox) {
-  for (const name of fs.readdirSync(outbox)) {
-    if (!name.endsWith('.req.json')) continue;
-    const id = `${outbox}/${name.slice(0, -'.req.json'.length)}`;
-    fs.unlinkSync(`${id}.req.json`);
-    console.log('message:', JSON.stringify(read(`${id}.content`)));
-    fs.writeFileSync(`${id}.tmp`, '{"code":0}', { flag: 'wx' });
-    fs.renameSync(`${id}.tmp`, `${id}.res.json`);
-  }
+  try {
+    for (const name of fs.readdirSync(outbox))
+      if (name.endsWith('.req.json')) answer(`${outbox}/${name.slice(0, -9)}`);
+  } catch (error) { console.error('bad request:', error.code); }
 }
 
 fs.writeFileSync(status, '');
@@ -432,7 +437,8 @@ What the command gets is in *botmux-policy*(5).
 # FILES
 
 _<botmux home>/bots/<id>/_
-	A bot's own _claude/_, _codex/_ and _cache/_.
+	A bot's own _claude/_, _codex/_ and _cache/_. _claude.copied_ and _codex.copied_
+	have a hash of the last login that was copied there, and its origin.
 
 _<prefix>/share/botmux-launch/botmux-policy.schema.json_
 	A JSON Schema of the policy.

@@ -195,7 +195,9 @@ The owner's _settings.json_ or _config.toml_ is copied there once, with the
 preferences of _.claude.json_, and never the history. At each start the owner's
 login is copied if it is the newer. Copies are atomic and have mode 0600. Two
 copies of one login share a refresh token, so one can lapse when the other is
-renewed. A bot that runs for long should have a login of its own:
+renewed, and a login made inside lasts only until the owner's is newer. A bot
+that runs for long should have one of its own, by one of the fields below. When
+they change, an earlier copy is removed, unless the CLI has renewed it since.
 
 *codexAuthSync*
 	*"shared"*, or *"isolated"*: nothing is copied, and _~/.codex_ is never read
@@ -206,7 +208,8 @@ renewed. A bot that runs for long should have a login of its own:
 	For Claude Code, in every mode. _<dir>/claude/.credentials.json_ replaces
 	the bot's login at each start, newer or not. If it is missing or invalid,
 	the launch is refused. The caller's *ANTHROPIC_API_KEY* and its like are not
-	passed on, since they would beat that login.
+	passed on, and are taken out of the bot's settings, since they would beat
+	that login.
 
 # PATHS
 
@@ -278,8 +281,9 @@ These are hidden in both modes.
 - The policy's file, *$BOTS_CONFIG* and *$BOTMUX_COMPANION_SECRET_FILE*, with
   their backups. A single object with no secret and no *env* is only made
   read-only, so that it can be kept in the project's git.
-- The files at the top of the botmux home, the bots' directories but for this
-  one's CLI state, and the login in *credentialsSourceDir*.
+- The files at the top of the botmux home, the bots' directories but for the
+  CLI state that this one uses, and the login in each *credentialsSourceDir* of
+  the policy's file.
 - In the data directory: all sessions but for this one's outbox, _master.key
   webhook-master.key webhook-secrets.json feedback-webhook-secrets.json
   user-token\* vc-meeting-daemon-auth bytedcli-home oauth-pending cli-identity

@@ -181,7 +181,12 @@ more of the host than before, and *IS_SANDBOX=1* makes Claude Code accept it.
 - With fuse-overlayfs 1.10, renaming a directory that replaced one of the
   host's brings the host's back.
 - The project, the outbox, denied paths and the botmux home are mount points.
-  *rm -rf ~* removes all else, and complains of those.
+  *rm -rf ~* removes all else, and complains of those. Nothing can be added at
+  the top of the botmux home.
+- fuse-overlayfs shows nothing below a directory that the user can search but
+  not list, except the home and the project.
+- A launch waits for a mount that does not answer if the policy names a path on
+  it.
 - What the host changes during a run may or may not show inside.
 - A login that the CLI renews inside is thrown away with the rest.
 

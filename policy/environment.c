@@ -87,8 +87,9 @@ void environment_build(struct draft *draft)
 	if (plan->mode != MODE_OFF)
 		sandbox_variables_put(draft);
 	LIST_EACH (variable, &draft->policy->env)
-		if (variable->value && !holds_app_secret(draft, variable->value))
-			put(plan, variable->name, variable->value);
+		put(plan, variable->name,
+		    variable->value && holds_app_secret(draft, variable->value) ? NULL
+										: variable->value);
 	put(plan, "PWD", plan->project);
 	if (plan->outbox) {
 		put(plan, "SESSION_DATA_DIR", draft->data_dir);

@@ -42,6 +42,8 @@ struct host {
 	uint64_t memory_bytes;
 	/* Absolute, as spelt: they may pass through links. */
 	const char *home, *botmux_home, *data_dir, *current_dir;
+	/* The data directories that the option, the variable and the file name, in that order. */
+	struct strings named_data_dirs;
 	/* This program, resolved. */
 	const char *launcher;
 	/* NAME=VALUE, ending in NULL. */

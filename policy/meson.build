@@ -26,6 +26,8 @@ sources += files(
   'network_read.c',
   'plan.c',
   'policy.c',
+  'policy_env.c',
+  'policy_id.c',
   'profile.c',
   'rules.c',
   'secrets.c',

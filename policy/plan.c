@@ -19,12 +19,13 @@ static int project_choose(struct draft *draft, struct error *error)
 	project = host_resolve(host, plan->workdir);
 	plan->project = project.path;
 	if (project.facts.kind != FILE_DIRECTORY)
-		return error_set(error, ERROR_WORKDIR_REFUSED,
-				 "%sthe project %s is %s; make it, or name another with --workdir",
-				 place, plan->workdir,
-				 project.facts.kind == FILE_MISSING	  ? "missing"
-				 : project.facts.kind == FILE_UNREACHABLE ? "closed to this user"
-									  : "not a directory");
+		return error_set(
+			error, ERROR_WORKDIR_REFUSED,
+			"%sthe project %s is %s; put it there or, for a new session, name another with --workdir",
+			place, plan->workdir,
+			project.facts.kind == FILE_MISSING	 ? "missing"
+			: project.facts.kind == FILE_UNREACHABLE ? "closed to this user"
+								 : "not a directory");
 	why = policy_project_objection(policy, host, project.path);
 	return why ? error_set(error, ERROR_WORKDIR_REFUSED, "%s%s", place, why) : 0;
 }
@@ -55,20 +56,38 @@ static int command_choose(struct draft *draft, const struct request *request, st
 	return faults_verdict(&faults, error);
 }
 
+static const char *account_path(const struct draft *draft, enum account account)
+{
+	const char *bot = host_resolve_at(draft->host, draft->botmux_home,
+					  path_join("bots", draft->policy->id))
+				  .path;
+
+	return path_join(bot, account_directory(account));
+}
+
+/* The daemon may have pointed the CLI there itself. */
+static bool account_is_named(const struct draft *draft, enum account account)
+{
+	const char *named = variable_get(draft->host->environment, account_variable(account));
+
+	return account != ACCOUNT_SHARED && named && *named == '/' &&
+	       text_equal(host_resolve(draft->host, named).path, account_path(draft, account));
+}
+
 static int account_choose(struct draft *draft, struct error *error)
 {
 	const struct policy *policy = draft->policy;
 	struct plan *plan = draft->plan;
-	const char *bot;
 
-	if (plan->profile && (plan->mode == MODE_ONCALL || policy->credentials_source))
+	if (plan->profile &&
+	    (plan->mode == MODE_ONCALL || policy->credentials_source ||
+	     (plan->mode == MODE_SCRATCH && account_is_named(draft, plan->profile->account))))
 		plan->account = plan->profile->account;
 	if (policy->codex_isolated && plan->account == ACCOUNT_SHARED)
 		plan->account = ACCOUNT_CODEX;
 	if (plan->account == ACCOUNT_SHARED)
 		return 0;
-	bot = host_resolve_at(draft->host, draft->botmux_home, path_join("bots", policy->id)).path;
-	plan->account_dir = path_join(bot, account_directory(plan->account));
+	plan->account_dir = account_path(draft, plan->account);
 	if (host_resolve(draft->host, plan->account_dir).links.count > 0)
 		return error_set(
 			error, ERROR_CREDENTIALS_INVALID,
@@ -119,8 +138,8 @@ static int gateway_check(const struct draft *draft, struct error *error)
 		if (directory && rule->access <= ACCESS_FRESH && path_below(rule->path, directory))
 			return error_set(
 				error, ERROR_PATH_REFUSED,
-				"BOTMUX_MCP_GATEWAY_SOCKET: showing %s would show %s; give the socket a directory of its own",
-				directory, rule->path);
+				"BOTMUX_MCP_GATEWAY_SOCKET: all of its directory is shown, and that would open %s; give the socket a directory of its own",
+				rule->path);
 	return 0;
 }
 

@@ -1,23 +1,15 @@
 /* Reads a bot's object, a field at a time. */
 #include "policy/policy.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
 
-#include "policy/variables.h"
+#include "policy/reading.h"
 
 enum {
 	MOST_PATHS = 10000,
-	MOST_VARIABLES = 4096,
-	MOST_MEGABYTES = 1 << 30,
-	LONGEST_ID = 200
-};
-
-struct reading {
-	struct policy *policy;
-	struct faults *faults;
+	MOST_MEGABYTES = 1 << 30
 };
 
 const char *mode_name(enum mode mode)
@@ -70,8 +62,8 @@ static void paths_read(const struct reading *reading, const struct json *list, s
 			*LIST_ADD(paths) = item;
 }
 
-static bool choice_is_second(const struct reading *reading, const struct json *value,
-			     const char *first, const char *second)
+bool choice_is_second(const struct reading *reading, const struct json *value, const char *first,
+		      const char *second)
 {
 	int index = 0;
 
@@ -104,48 +96,6 @@ static void read_isolation_read(const struct reading *reading, const struct json
 	reading->policy->mode_stated = true;
 }
 
-static bool id_character(char character)
-{
-	return isalnum((unsigned char)character) || (character && strchr("._-", character));
-}
-
-static bool id_valid(const char *id)
-{
-	size_t length = 0;
-
-	while (id_character(id[length]))
-		length++;
-	return !id[length] && length <= LONGEST_ID && id[strspn(id, ".")];
-}
-
-/* Two names never share an id, so that two bots never share a login. */
-static const char *id_from_name(const char *name)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-	char *safe;
-
-	if (id_valid(name))
-		return name;
-	safe = text_copy(name, strnlen(name, 64));
-	for (char *at = safe; *at; at++)
-		if (!id_character(*at) || *at == '.')
-			*at = '_';
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
-	return text_format("%s-%016llx", safe, (unsigned long long)hash);
-}
-
-const char *policy_bot_id(const struct json *bot)
-{
-	const char *app_id = json_string(json_member(bot, "larkAppId"));
-	const char *name = json_string(json_member(bot, "name"));
-
-	if (app_id && id_valid(app_id))
-		return app_id;
-	name = name ? text_trim(name) : "";
-	return *name ? id_from_name(name) : "default";
-}
-
 static void name_read(const struct reading *reading, const struct json *value)
 {
 	reading->policy->name = word_read(reading, value, "a name");
@@ -157,7 +107,7 @@ static void app_id_read(const struct reading *reading, const struct json *value)
 
 	if (!field_string(value, "an app id", &id, reading->faults))
 		return;
-	if (id_valid(id))
+	if (bot_id_valid(id))
 		reading->policy->app_id = id;
 	else
 		fault_expected(
@@ -206,75 +156,6 @@ static void workdirs_read(const struct reading *reading, const struct json *valu
 static void default_workdir_read(const struct reading *reading, const struct json *value)
 {
 	workdir_offer(reading, value, word_read(reading, value, "a directory"));
-}
-
-/* No message here shows a value, nor a bad name, which may be NAME=VALUE. */
-static void env_read(const struct reading *reading, const struct json *object)
-{
-	struct faults *faults = reading->faults;
-
-	if (object->kind != JSON_OBJECT || object->length > MOST_VARIABLES) {
-		fault_add(faults, object,
-			  "this is an object of up to %d variables, such as {\"NAME\": \"value\"}",
-			  MOST_VARIABLES);
-		return;
-	}
-	JSON_EACH (value, object) {
-		if (!variable_name_valid(value->key))
-			fault_add(
-				faults, object,
-				"the name at %u:%u is not letters, digits and \"_\" with no digit first",
-				value->key_line, value->key_column);
-		else if (value->kind == JSON_NULL || value->kind > JSON_STRING ||
-			 strlen(value->text) != value->length)
-			fault_add(
-				faults, value,
-				"a variable's value is a string without \\u0000, a number, true or false");
-		else if (variable_is_reserved(value->key))
-			fault_warn(faults, value, "the launcher never passes this variable on");
-		else if (field_unrepeated(value, faults))
-			*LIST_ADD(&reading->policy->env) =
-				(struct variable){value->key, value->text};
-	}
-}
-
-static void variable_names_read(const struct reading *reading, const struct json *list,
-				struct strings *names)
-{
-	if (list->kind != JSON_ARRAY || list->length > MOST_VARIABLES) {
-		fault_add(reading->faults, list,
-			  "this is a list of up to %d names, such as [\"NAME\"]", MOST_VARIABLES);
-		return;
-	}
-	JSON_EACH (item, list) {
-		if (json_string(item) && strlen(item->text) == item->length &&
-		    variable_name_valid(item->text))
-			strings_add(names, item->text);
-		else
-			fault_add(
-				reading->faults, item,
-				"a variable's name is a string of letters, digits and \"_\" with no digit first");
-	}
-}
-
-static void env_unset_read(const struct reading *reading, const struct json *value)
-{
-	variable_names_read(reading, value, &reading->policy->env_unset);
-}
-
-static void env_policy_read(const struct reading *reading, const struct json *object)
-{
-	const struct json *mode, *inherit = field_optional(object, "inherit");
-	struct policy *policy = reading->policy;
-
-	if (!field_object(object, (const char *const[]){"mode", "inherit", NULL}, reading->faults))
-		return;
-	mode = field_required(object, "mode", "\"strict\"", reading->faults);
-	policy->env_strict = mode && choice_is_second(reading, mode, "inherit", "strict");
-	if (inherit)
-		variable_names_read(reading, inherit, &policy->env_inherit);
-	if (inherit && inherit->length > 0 && text_equal(json_string(mode), "inherit"))
-		fault_add(reading->faults, inherit, "this list needs \"mode\": \"strict\"");
 }
 
 static void hidden_read(const struct reading *reading, const struct json *value)

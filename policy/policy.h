@@ -45,8 +45,10 @@ struct policy {
 	const char *file;
 	/* Whether that file is more than one object with no secret and no env. */
 	bool file_is_secret;
-	/* Such files that a session knows of besides, from its first run or from this one. */
-	struct strings other_secret_files;
+	/* Another such file, which a resumed session was given. */
+	const char *later_file;
+	/* The credentialsSourceDir of every bot in the file, as written. */
+	struct strings login_sources;
 
 	const char *name, *app_id;
 	/* Known only so that it can be kept out of the sandbox. */

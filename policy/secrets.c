@@ -57,8 +57,8 @@ static struct strings secret_files(const struct draft *draft)
 
 	if (draft->policy->file && draft->policy->file_is_secret)
 		strings_add(&files, draft->policy->file);
-	LIST_EACH (file, &draft->policy->other_secret_files)
-		strings_add(&files, *file);
+	if (draft->policy->later_file)
+		strings_add(&files, draft->policy->later_file);
 	TABLE_EACH (variable, variables) {
 		const char *path = variable_get(draft->host->environment, *variable);
 
@@ -77,6 +77,14 @@ static void secret_file_hide(struct draft *draft, const char *path)
 		backups_hide(draft, rule.path);
 }
 
+static void login_source_hide(struct draft *draft, const char *directory)
+{
+	draft_wish(draft, "/",
+		   hidden(path_join(host_expand(draft->host, directory), "claude"),
+			  "the source of a bot's login"),
+		   ALWAYS);
+}
+
 /* Where the variables name other places, the usual ones may hold secrets all the same. */
 static struct strings botmux_homes(const struct draft *draft)
 {
@@ -90,14 +98,17 @@ static struct strings botmux_homes(const struct draft *draft)
 
 static struct strings data_dirs(const struct draft *draft)
 {
-	struct strings homes = botmux_homes(draft), directories = {0};
+	struct strings homes = botmux_homes(draft), spelt = {0}, directories = {0};
 
+	LIST_EACH (home, &homes)
+		strings_add(&spelt, path_join(*home, "data"));
+	strings_extend(&spelt, draft->host->named_data_dirs.items);
 	strings_add(&directories, draft->data_dir);
-	LIST_EACH (home, &homes) {
-		const char *usual = host_resolve_at(draft->host, *home, "data").path;
+	LIST_EACH (path, &spelt) {
+		const char *resolved = host_resolve(draft->host, *path).path;
 
-		if (!strings_contain(&directories, usual))
-			strings_add(&directories, usual);
+		if (!strings_contain(&directories, resolved))
+			strings_add(&directories, resolved);
 	}
 	return directories;
 }
@@ -120,12 +131,9 @@ void secrets_wish(struct draft *draft)
 			(struct rule){policy->file, ACCESS_READ_ONLY, RANK_MANDATORY, "the policy"},
 			WHERE_WRITABLE);
 	if (policy->credentials_source)
-		draft_wish(
-			draft, "/",
-			hidden(path_join(host_expand(draft->host, policy->credentials_source->text),
-					 "claude"),
-			       "the source of the bot's login"),
-			ALWAYS);
+		login_source_hide(draft, policy->credentials_source->text);
+	LIST_EACH (source, &policy->login_sources)
+		login_source_hide(draft, *source);
 	LIST_EACH (home, &homes) {
 		files_hide(draft, *home, botmux_secret);
 		draft_wish(draft, *home, hidden("bots.json", botmux_secret), ALWAYS);

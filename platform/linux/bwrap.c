@@ -66,6 +66,8 @@ static void tmpfs_add(struct strings *arguments, const struct plan *plan, const 
 				    ? "0755"
 				    : "1777");
 	STRINGS_ADD(arguments, "--tmpfs", mount->path);
+	if (plan->mode == MODE_SCRATCH && text_equal(mount->path, "/run"))
+		STRINGS_ADD(arguments, "--perms", "1777", "--dir", "/run/lock");
 }
 
 static void mount_add(struct bwrap_call *call, const struct plan *plan, const struct mount *mount)

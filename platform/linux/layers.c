@@ -1,5 +1,6 @@
 #include "platform/linux/layers.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -52,6 +53,22 @@ static int since_read(struct layers *layers, struct error *error)
 	return *end || layers->since.tv_sec <= 0 ? damaged("since", error) : 0;
 }
 
+/* A launch that was killed may leave a last layer with no `about`, but never one with changes. */
+static bool are_all_read(const struct layers *layers)
+{
+	struct strings names, written;
+
+	if (file_list(layers->directory, ".", &names) < 0)
+		return false;
+	LIST_EACH (name, &names)
+		if (isdigit((unsigned char)**name) && strtoul(*name, NULL, 10) >= layers->count &&
+		    (strtoul(*name, NULL, 10) > layers->count ||
+		     (file_list(layers->directory, path_join(*name, "upper"), &written) == 0 &&
+		      written.count > 0)))
+			return false;
+	return true;
+}
+
 int layers_read(struct layers *layers, int directory, struct error *error)
 {
 	*layers = (struct layers){.directory = directory};
@@ -63,12 +80,7 @@ int layers_read(struct layers *layers, int directory, struct error *error)
 		struct buffer text = {0};
 
 		if (file_read(directory, about, O_NOFOLLOW, 2 * PATH_MAX, &text) < 0) {
-			struct strings written;
-
-			/* A launch that was killed leaves a layer with no `about`, but never one
-			 * with changes. */
-			if (errno != ENOENT ||
-			    (file_list(directory, upper, &written) == 0 && written.count > 0))
+			if (errno != ENOENT || !are_all_read(layers))
 				return damaged(about, error);
 			return number > 0 ? since_read(layers, error) : 0;
 		}

@@ -148,21 +148,25 @@ static int fuse_lower_build(const struct overlays *overlays, const struct layer 
 static int fuse_mount(struct overlays *overlays, const struct layer *layer, int lower,
 		      struct error *error)
 {
-	const char *view = overlay_view(overlays, layer), *plain = text_format("%s.lower", view);
+	const char *view = overlay_view(overlays, layer), *plain = text_format("%s.lower", view),
+		   *words;
 	struct stat status;
+	bool serves;
 
 	if (fuse_lower_build(overlays, layer, lower, plain) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot bind %s for its overlay",
 				   layer->path);
 	if (fuse_start(overlays, layer, plain, error) < 0)
 		return -1;
-	if (stat(view, &status) == 0)
+	serves = stat(view, &status) == 0;
+	/* What it says on a good start is noise, and must not pass for its last words later. */
+	words = child_last_words(&overlays->helpers->items[overlays->helpers->count - 1]);
+	if (serves)
 		return 0;
 	umount2(view, MNT_DETACH);
-	error_fill(error, ERROR_HELPER_DIED, "fuse-overlayfs will not serve %s: %s", layer->path,
-		   child_last_words(&overlays->helpers->items[--overlays->helpers->count]));
-	child_kill(&overlays->helpers->items[overlays->helpers->count]);
-	return -1;
+	child_kill(&overlays->helpers->items[--overlays->helpers->count]);
+	return error_set(error, ERROR_HELPER_DIED, "fuse-overlayfs will not serve %s: %s",
+			 layer->path, words);
 }
 
 int driver_mount(struct overlays *overlays, const struct layer *layer, struct error *error)

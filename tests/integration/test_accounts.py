@@ -152,3 +152,34 @@ def test_sessions_of_one_bot_can_start_together(box):
     processes = [box.popen(command) for _ in range(12)]
     assert [process.communicate() for process in processes] == [(login, "")] * 12
     assert os.listdir((box.home / BOTS_LOGIN).parent) == [".credentials.json"]
+
+
+def test_a_bot_that_gets_its_own_account_loses_the_owners(box):
+    box.write(".claude/.credentials.json", claude_login("owners", LATER))
+    box.write(".claude/settings.json", '{"env": {"ANTHROPIC_AUTH_TOKEN": "owners"}, "kept": 1}')
+    box.write(".claude.json", '{"primaryApiKey": "owners", "theme": "kept"}')
+    box.write(".codex/auth.json", codex_login("owners", 1))
+    box.write(SOURCE, claude_login("own", 1))
+    script = "find ${CLAUDE_CONFIG_DIR:-$CODEX_HOME} -type f -exec cat {} +"
+    assert box.output(script, CLAUDE).count("owners") >= 3 and "owners" in box.output(script, CODEX)
+    seen = box.output(script, PINNED)
+    assert "owners" not in seen and seen.count("kept") == 2
+    assert box.output(script, {**CODEX, "codexAuthSync": "isolated"}) == ""
+
+
+def test_a_scratch_bot_cannot_read_anothers_source(box):
+    login, plain = box.write(SOURCE, claude_login("a", 1)), box.write("accounts/plain", "x")
+    box.write(".botmux/bots.json", json.dumps([PINNED, {**SCRATCH, "name": "other"}]))
+    assert box.readable([login, plain], None, ["--bot", "other"]) == [plain]
+
+
+def test_two_bots_with_one_id_are_refused(box):
+    box.write(".botmux/bots.json", json.dumps([{**CODEX, "name": name} for name in "xy"]))
+    refused(box.run("echo ran", None, ["--bot", "x"]), "share a login")
+
+
+def test_scratch_shows_the_bots_state_if_the_daemon_names_it(box):
+    state = box.write(".botmux/bots/cli_b/codex/state", "x")
+    policy = {**CODEX, **SCRATCH}
+    assert box.readable([state], policy, env={"CODEX_HOME": state.parent}) == [state]
+    assert box.readable([state], policy) == []

@@ -57,7 +57,8 @@ def test_the_example_daemon(box, tools):
     example = next(block for block in blocks(LAUNCH) if "node-pty" in block)
     node = ["node", box.write("daemon.js", example)]
     env = {"NODE_PATH": tools.parent}
-    script = """echo new > file; cd $BOTMUX_SEND_RELAY; printf hello > 1.content; touch 1.req.json
+    script = """echo new > file; cd $BOTMUX_SEND_RELAY; touch 0.req.json
+        printf hello > 1.content; touch 1.req.json
         until [ -e 1.res.json ]; do sleep 0.01; done; cat 1.res.json"""
     result = box.execute([*node, json.dumps(ONCALL), "sh", "-c", script], env=env)
     assert result.stdout == 'message: "hello"\n{"code":0}added "file"\n', result.stderr

@@ -88,7 +88,9 @@ def test_status_follows_a_session(box):
     assert (running["state"], running["mode"], running["pid"]) == ("running", "scratch", live.pid)
     assert running["bytes"] > 3000000 and running["pending"] == 1
     assert running["policy"]["sandbox"] == "scratch" and running["project"] == str(box.project)
-    assert box.launcher("status").stdout.splitlines()[1].split()[:3] == "one running scratch".split()
+    assert (
+        box.launcher("status").stdout.splitlines()[1].split()[:3] == "one running scratch".split()
+    )
     live.process.kill()
     live.process.wait()
     assert (status(box)["state"], status(box)["pending"]) == ("stopped", 0)
@@ -170,9 +172,9 @@ def test_a_damaged_or_newer_session_is_refused_and_left_untouched(box, name, tex
     assert contents(box.session_dir("one")) == before
 
 
-@pytest.mark.parametrize("part", ["0/about", "since", "0/upper"])
+@pytest.mark.parametrize("part", ["0/about", "since", "0/upper", "0"])
 def test_damaged_layers_are_refused(box, part):
-    box.output("echo new > file", REVIEW, SESSION)
+    box.output("echo new > file", DISK, SESSION)
     path = box.session_dir("one") / "layers" / part
     shutil.rmtree(path) if path.is_dir() else path.unlink()
     refused(box.run("echo ran", None, SESSION), part, "damaged")
@@ -214,3 +216,36 @@ def test_a_session_of_format_1_opens(box):
     assert box.output("ls; cat new", None, SESSION) == "new\nnew\n"
     assert box.launcher("land", *SESSION).returncode == 0
     assert os.listdir(box.project) == ["new"]
+
+
+def test_a_resume_that_asks_for_something_else_is_told(box):
+    box.output("true", {**OFF, "name": "a"}, SESSION)
+    assert box.run("true", {**OFF, "name": "a"}, SESSION).stderr == ""
+    for more in (
+        {"env": {"BOTMUX_SANDBOX": "1"}, "options": SESSION},
+        {"policy": {**ONCALL, "name": "a"}, "options": SESSION},
+        {"options": [*SESSION, "--review"]},
+        {"options": [*SESSION, "--workdir", "/tmp"]},
+    ):
+        assert "keeps what it started with: bot a, mode off" in box.run("true", **more).stderr
+
+
+def test_the_callers_key_does_not_stand_in_for_the_bots(box):
+    file = box.write("bots.json", json.dumps({**ONCALL, "env": {"KEY": "bots"}}))
+    box.output("true", None, ["--policy", file, *SESSION])
+    file.write_text("[")
+    result = box.run("echo $KEY", None, SESSION, env={"KEY": "callers"})
+    assert result.stdout == "\n" and "bots.json:1:2" in result.stderr
+
+
+def test_a_sandbox_cannot_close_its_own_directories_for_good(user_box):
+    policy, directories = {**ONCALL, "cliId": "codex"}, "$BOTMUX_SEND_RELAY $CODEX_HOME"
+    user_box.output(f"chmod 0 {directories}", policy, SESSION)
+    assert user_box.output(f"stat -c %a {directories}", policy, SESSION) == "700\n700\n"
+
+
+def test_the_daemons_data_is_hidden_whichever_directory_is_used(box):
+    box.write(".botmux/.data-dir", f"{box.home}/noted\n")
+    files = [box.write(name, "x") for name in ("noted/master.key", "set/master.key", "noted/x")]
+    env = {"SESSION_DATA_DIR": box.home / "set"}
+    assert box.readable(files, SCRATCH, ["--data-dir", "~/other"], env=env) == files[2:]

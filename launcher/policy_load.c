@@ -1,0 +1,122 @@
+#include "launcher/policy_load.h"
+
+#include "launcher/bots.h"
+#include "launcher/session.h"
+
+static int given_load(struct policy *policy, const struct options *options, const struct host *host,
+		      struct error *error)
+{
+	const struct json *bot = NULL;
+	struct faults faults = {0};
+	struct bots bots = {0};
+
+	if ((options->policy || options->bot) &&
+	    (bots_read(&bots, options, host, error) < 0 ||
+	     bots_select(&bots, options->bot, &bot, error) < 0))
+		return -1;
+	if (bots_policy(policy, bot, options, host, &faults, error) < 0 ||
+	    faults_verdict(&faults, error) < 0)
+		return -1;
+	policy->file = bots.file;
+	policy->login_sources = bots_login_sources(&bots);
+	if (!policy->mode_stated)
+		notice("the policy has no \"sandbox\", so the mode is off: nothing is protected");
+	LIST_EACH (fault, &faults)
+		notice("warning: %s", fault_text(fault));
+	return 0;
+}
+
+/* A caller who asks for something else must not believe that they got it. */
+static void difference_tell(const struct policy *pinned, const struct json *bot,
+			    const struct options *options, const struct host *host)
+{
+	const char *forced = variable_get(host->environment, "BOTMUX_SANDBOX");
+	struct policy asked;
+	struct error ignored;
+	bool mode_asked = (bot && (options->policy || options->bot)) || options->mode ||
+			  text_equal(forced, "1") || text_equal(forced, "oncall") ||
+			  text_equal(forced, "scratch");
+
+	bots_policy(&asked, bot, options, host, &(struct faults){0}, &ignored);
+	if ((mode_asked && asked.mode != pinned->mode) ||
+	    ((asked.review || options->review) && !pinned->review) ||
+	    (options->bot && !text_equal(options->bot, pinned->name) &&
+	     !text_equal(options->bot, pinned->app_id)) ||
+	    (options->workdir &&
+	     !text_equal(host_resolve(host, host_expand(host, options->workdir)).path,
+			 host_resolve(host, pinned->workdir).path)))
+		notice("warning: session %s keeps what it started with: bot %s, mode %s%s, project %s",
+		       options->session, pinned->id, mode_name(pinned->mode),
+		       pinned->review ? " with review" : "", pinned->workdir);
+}
+
+/* The values may be secrets, so a session stores only the names. */
+static void values_refill(struct policy *pinned, const struct json *bot,
+			  const char *const *fallback)
+{
+	pinned->app_secret = json_string(json_member(bot, "larkAppSecret"));
+	LIST_EACH (variable, &pinned->env) {
+		const struct json *value = field_optional(json_member(bot, "env"), variable->name);
+
+		variable->value = value && value->kind <= JSON_STRING
+					  ? value->text
+					  : variable_get(fallback, variable->name);
+		if (!variable->value)
+			notice("warning: %s stays unset: a session stores no values, and the policy now has none for it",
+			       variable->name);
+	}
+}
+
+/* Takes from the policy as it is now, valid or not, what a session does not store. */
+static void pinned_complete(struct policy *pinned, const struct options *options,
+			    const struct host *host)
+{
+	struct options again = {.policy = options->policy || options->bot ? options->policy
+									  : pinned->file};
+	bool has_source = again.policy || options->bot;
+	const struct json *bot = NULL;
+	struct bots bots = {0};
+	struct policy now;
+	struct error trouble;
+
+	if (has_source && (bots_read(&bots, &again, host, &trouble) < 0 ||
+			   bots_select(&bots, pinned->app_id ? pinned->app_id : pinned->name, &bot,
+				       &trouble) < 0)) {
+		bot = NULL;
+		if (options->policy || options->bot || pinned->env.count > 0)
+			notice("warning: session %s resumes with the policy that it stored: %s",
+			       options->session, trouble.message);
+	}
+	policy_read(&now, bot, &(struct faults){0});
+	if (bots.file && (!bot || now.file_is_secret)) {
+		if (text_equal(bots.file, pinned->file))
+			pinned->file_is_secret = true;
+		else
+			pinned->later_file = bots.file;
+	}
+	pinned->login_sources = bots_login_sources(&bots);
+	values_refill(pinned, bot, has_source ? NULL : host->environment);
+	difference_tell(pinned, bot, options, host);
+}
+
+int policy_load(struct policy *policy, bool *pinned, const struct options *options,
+		const struct host *host, struct error *error)
+{
+	struct session session = {0};
+	struct faults faults = {0};
+
+	if (options->session) {
+		int result = session_open(&session, host, options->session, error);
+
+		session_release(&session);
+		if (result < 0 && error->code != ERROR_SESSION_UNKNOWN)
+			return -1;
+	}
+	*pinned = session.stored;
+	if (!*pinned)
+		return given_load(policy, options, host, error);
+	*policy = session.policy;
+	pinned_complete(policy, options, host);
+	policy_judge(policy, host, &faults);
+	return faults_verdict(&faults, error);
+}
