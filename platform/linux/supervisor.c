@@ -178,6 +178,8 @@ static int on_silence(struct supervisor *supervisor)
 
 	if (supervisor->command || helpers_check(supervisor) != GOING_ON)
 		return EXIT_SIGNAL_BASE + SIGKILL;
+	/* If only the reading failed, the first process still waits for a word. */
+	file_close(&supervisor->control);
 	status = child_wait(&supervisor->first);
 	words = child_last_words(&supervisor->first);
 	error_fill(&supervisor->verdict, ERROR_SANDBOX_FAILED, "cannot build the sandbox: %s",
