@@ -150,7 +150,7 @@ static int bwrap_start(struct sandbox *sandbox, struct error *error)
 }
 
 /* bubblewrap's words say what failed; these say what to do about it. */
-static int failure_explain(struct error *error)
+static int failure_explain(struct children *helpers, struct error *error)
 {
 	struct error probe;
 
@@ -159,6 +159,9 @@ static int failure_explain(struct error *error)
 	if (strstr(error->message, "Unknown option"))
 		return error_set(error, ERROR_HELPER_MISSING, "%s; install bubblewrap 0.8 or later",
 				 error->message);
+	/* From a new user namespace, not even the death signal reaches another user's helper. */
+	LIST_EACH (helper, helpers)
+		child_kill(helper);
 	if (namespace_enter_as_user(&probe) < 0)
 		*error = probe;
 	else if (strstr(error->message, "mount proc"))
@@ -231,7 +234,7 @@ static int sandbox_run(struct sandbox *sandbox, struct error *error)
 		return -1;
 	early = supervisor_await(&sandbox->supervisor, error);
 	if (early != 0)
-		return early < 0 ? failure_explain(error) : early;
+		return early < 0 ? failure_explain(&sandbox->supervisor.helpers, error) : early;
 	if (readiness_announce(sandbox, error) < 0)
 		return -1;
 	status = supervisor_run(&sandbox->supervisor, launch->plan->policy->limits.timeout_seconds,
