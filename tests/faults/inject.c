@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -60,7 +61,11 @@ static void resume(const struct injector *injector, const struct process *proces
 {
 	bool watched = process->failing || (!injector->done && !text_equal(process->name, "bash"));
 
-	ptrace(watched ? PTRACE_SYSCALL : PTRACE_CONT, process->pid, 0, signal);
+	/* A traced pid 1 would not die of it. */
+	if (signal == SIGSEGV)
+		ptrace(PTRACE_DETACH, process->pid, 0, signal);
+	else
+		ptrace(watched ? PTRACE_SYSCALL : PTRACE_CONT, process->pid, 0, signal);
 }
 
 /* On the way in, it cancels the call. On the way out, it sets the result. */
@@ -167,6 +172,7 @@ int main(int argc, char **argv)
 
 	if (argc < 5 || !(injector->log = fopen(argv[1], "we")))
 		errx(2, "usage: inject LOG FAULT STEP COMMAND...");
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	injector->fault = argv[2];
 	injector->step = argv[3];
 	injector->all[0] = (struct process){command_start(argv + 4), "0", "inject"};
