@@ -41,6 +41,19 @@ def open_devices(store):
             run("mount", "--bind", node, path)
 
 
+def user_namespace():
+    """A file that names the one namespace where the stand-in for root is ann.
+
+    From a namespace each, her commands could not look into one another.
+    """
+    command = ["unshare", f"--map-user={UID}", f"--map-group={UID}", "sh", "-c", "echo; cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        fd = os.open(f"/proc/{holder.pid}/ns/user", os.O_RDONLY)
+    os.set_inheritable(fd, True)
+    return f"/proc/{os.getpid()}/fd/{fd}"
+
+
 def furnish(directory, real_root):
     store = directory / "store"
     store.mkdir()
@@ -48,6 +61,8 @@ def furnish(directory, real_root):
     run("ip", "link", "set", "lo", "up")
     if real_root:
         open_devices(store)
+    else:
+        os.environ["WORLD_USER"] = user_namespace()
     if "BWRAP" in os.environ:
         run("mount", "--bind", os.environ["BWRAP"], "/usr/bin/bwrap")
     users = Path("/etc/passwd").read_text()
