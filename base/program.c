@@ -47,9 +47,8 @@ int program_exec(const char *program, const char *const *arguments, const char *
 		execve(script.items[0], (char *const *)script.items, (char *const *)environment);
 	}
 	if (errno == ENOENT)
-		return error_set(
-			error, ERROR_COMMAND_NOT_FOUND,
-			"%s: its interpreter was not found; if that exists outside, grant it with sandboxReadonlyPaths",
-			program);
+		return error_set(error, ERROR_COMMAND_NOT_FOUND,
+				 "%s: its interpreter is missing, or a sandbox does not show it",
+				 program);
 	return error_errno(error, ERROR_COMMAND_NOT_EXECUTABLE, "cannot run %s", program);
 }

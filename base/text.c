@@ -133,13 +133,20 @@ static size_t edit_distance(const char *text, const char *name)
 	return row[width];
 }
 
+bool text_is_typo(const char *text, const char *name)
+{
+	return edit_distance(text, name) <= 2;
+}
+
 const char *text_nearest(const char *text, const char *const *names)
 {
 	const char *nearest = *names;
 	size_t least = SIZE_MAX;
 
 	for (; *names; names++) {
-		size_t distance = edit_distance(text, *names);
+		size_t distance = text[0] && text[1] && text_after(*names, text)
+					  ? 1
+					  : 2 * edit_distance(text, *names);
 
 		if (distance < least) {
 			least = distance;

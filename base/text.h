@@ -34,9 +34,11 @@ const char *text_after(const char *text, const char *prefix);
 bool text_matches(const char *text, const char *pattern);
 /* The parts between separators, without the empty ones. */
 struct strings text_split(const char *text, char separator);
-/* The name, of a NULL-terminated list, that takes the fewest edits to reach, ignoring case. */
+/* The name, of a NULL-terminated list, that it starts, or that is the fewest edits away. */
 const char *text_nearest(const char *text, const char *const *names);
 
+/* Whether two edits at most lead from the one to the other. */
+bool text_is_typo(const char *text, const char *name);
 /* 16 hexadecimal digits that tell texts apart. Not against an adversary. */
 const char *text_hash(const char *text);
 

@@ -80,6 +80,9 @@ static bool refusal_read(const char *events, struct error *error)
 		return false;
 	*error = (struct error){error_code_named(json_string(json_member(event, "code"))),
 				json_string(json_member(event, "message"))};
+	/* The policy was the doctor's own, so its place says nothing. */
+	if (text_after(error->message, "--policy:") && strchr(error->message, ' '))
+		error->message = strchr(error->message, ' ') + 1;
 	return true;
 }
 

@@ -60,7 +60,7 @@ int main(int argc, char **argv)
 	platform_inside(argc, argv);
 	status = dispatch(&options, argv + 1, &error);
 	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
-		status = error_errno(&error, ERROR_SYSTEM, "cannot write to standard output");
+		status = error_set(&error, ERROR_SYSTEM, "cannot write to standard output");
 	if (status >= 0)
 		return status;
 	event_error(options.status_fd, &error);

@@ -121,6 +121,7 @@ static int option_parse(struct options *options, char ***arguments, struct error
 static int command_parse(struct options *options, const char *word, struct error *error)
 {
 	struct strings names = {0};
+	const char *nearest;
 
 	TABLE_EACH (command, commands) {
 		strings_add(&names, command->name);
@@ -130,10 +131,12 @@ static int command_parse(struct options *options, const char *word, struct error
 			return 0;
 		}
 	}
-	return error_set(
-		error, ERROR_USAGE,
-		"unknown command \"%.40s\"; did you mean `%s`? To run a program, put -- before it",
-		word, text_nearest(word, names.items));
+	nearest = text_nearest(word, names.items);
+	return error_set(error, ERROR_USAGE,
+			 "unknown command \"%.40s\"; %sto run a program, put -- before it", word,
+			 text_is_typo(word, nearest) || text_after(nearest, word)
+				 ? text_format("did you mean `%s`? Or, ", nearest)
+				 : "see --help or, ");
 }
 
 static int options_judge(const struct options *options, struct error *error)

@@ -127,17 +127,18 @@ static int plain_exec(struct run *run, struct error *error)
 static void forbidden_remove(const struct plan *plan)
 {
 	LIST_EACH (path, &plan->forbidden) {
-		CLOSED_ON_RETURN int directory =
-			file_open_exact(AT_FDCWD, path_parent(*path), O_RDONLY | O_DIRECTORY);
+		CLOSED_ON_RETURN int directory = -1;
 		struct stat status;
 
-		if (directory >= 0 &&
-		    fstatat(directory, path_name(*path), &status, AT_SYMLINK_NOFOLLOW) == 0)
-			notice("warning: the sandbox made %s, with which git would obey other settings and hooks; %s",
-			       *path,
-			       unlinkat(directory, path_name(*path), 0) == 0
-				       ? "it has been removed"
-				       : "remove it before you run git");
+		if (lstat(*path, &status) < 0 && errno == ENOENT)
+			continue;
+		directory = file_open_exact(AT_FDCWD, path_parent(*path), O_RDONLY | O_DIRECTORY);
+		if (directory >= 0 && unlinkat(directory, path_name(*path), 0) == 0)
+			notice("warning: the sandbox made %s, with which git would obey other settings and hooks; it has been removed",
+			       *path);
+		else
+			notice("warning: the sandbox may have made %s, with which git would obey other settings and hooks; remove it before you run git",
+			       *path);
 	}
 }
 

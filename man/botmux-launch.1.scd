@@ -48,7 +48,8 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 
 	A path is *read-write*, *read-only*, *copy-on-write* or *hidden*. The
 	verdict is about the host's file: those in _/tmp_ are hidden, although the
-	sandbox can write to a _/tmp_ of its own.
+	sandbox can write to a _/tmp_ of its own. The command is taken to be the
+	bot's CLI; another's install tree shows in *plan*.
 
 	A destination is _ADDRESS_[:_PORT_][/tcp|/udp], with brackets round an IPv6
 	address that has a port, or a name in place of the address. It is *allow*
@@ -57,9 +58,10 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 	resolved: domain rules judge it.
 
 *check* [*--json*]
-	Lists all faults and warnings of a policy: of every bot, unless *--bot*.
+	Lists the faults and warnings of a policy: of every bot, unless *--bot*.
 	Without *--policy* it reads the daemon's file. The status is 1 if it is
-	invalid. What this machine can do is for *doctor*.
+	invalid. What it comes to with this machine's files is for *plan*, and what
+	this machine can do for *doctor*.
 
 *doctor* [*--json*]
 	Tries each mode for real, and gives cause and cure for each that fails.
@@ -175,9 +177,9 @@ later release opens what this one stored.
 
 The pid that the caller holds stays for as long as the sandbox does. The
 command has the terminal, so Ctrl-C, Ctrl-Z and a new window size reach it as
-they would outside. Signals sent to the launcher are passed on. It has a process
-group of its own, so Ctrl-C does not also interrupt a script that runs the
-launcher; that sees the status 130.
+they would outside. Signals sent to the launcher are passed on, but for SIGSTOP.
+The command has a process group of its own, so Ctrl-C does not also end a loop
+or a script that runs the launcher; that sees the status 130.
 
 SIGTERM and SIGHUP go to every process of the sandbox, and three seconds later
 what is left is killed. When the command ends, or the launcher is killed, all is

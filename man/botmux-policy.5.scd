@@ -23,7 +23,7 @@ MiB, 64 levels, and 300,000 values in the fields below. A null field is absent.
 
 botmux's other keys are ignored. These are refused: an unknown key that starts
 with *sandbox* or *scratch*, an unknown key inside one, a field in the wrong
-letter case, and a repeated field. No message, plan or stored file holds a
+letter case, and a repeated field. Other near misses get a warning. No message, plan or stored file holds a
 secret's value.
 
 # MODE
@@ -254,13 +254,15 @@ Read-only
 	.nodenv .yarn .pnpm .bun .deno .pyenv .pipx .rbenv .rvm .gem .cargo .rustup
 	go .sdkman .m2 .gradle .asdf .mise .local/bin .local/lib_. In the botmux
 	home: _bin_ and _claude-plugin_. The trees in which the command and its
-	interpreter are installed: a whole _node_modules_, a package, or the _bin_,
-	_lib_, _include_ and _share_ of a prefix.
+	interpreter are installed: a whole _node_modules_, a package, the _bin_,
+	_lib_, _include_ and _share_ of a prefix, or else the program's directory,
+	unless that is in a checkout or near the top of the home or the disk. Git's
+	*core.excludesFile*.
 
 Read-only in the project, unless *readWrite* names them
 	What the host's git would run or obey: the hooks and settings of the
 	repository, its submodules and its worktrees, and the files that those
-	name. A missing hooks directory is made, empty, so that it can be guarded.
+	name; the same for a repository that *readWrite* names. A missing hooks directory is made, empty, so that it can be guarded.
 
 Hidden unless granted
 	_.azure .gnupg .netrc .git-credentials .npmrc .pypirc .kube

@@ -75,10 +75,11 @@ On Linux each has its test, and its control, in every mode.
 - Scratch keeps the disk, not secrets: _~/.ssh_ is visible unless it is denied,
   and what is done over the network is real.
 - Whatever you run later. In oncall without review the command can change the
-  project's build scripts, editor settings and _.envrc_, make a second
-  repository with hooks of its own, or make a missing file that git's settings
-  name. Review is the full answer. A _.git/commondir_ that it made is removed
-  when it ends, but not after a SIGKILL.
+  project's build scripts, editor settings and _.envrc_, make a missing file
+  that git's settings name, or set up a second repository, whose settings even
+  *git status* at the top obeys once it is added. Review is the full answer. A
+  _.git/commondir_ that it made is removed when it ends; after a SIGKILL it
+  stays, and the next launch is refused.
 - The state of CLIs other than Claude Code and Codex, which the owner's own CLI
   obeys too.
 - What the caller passes as a standard descriptor: a file can be opened again
@@ -458,6 +459,13 @@ git push -u cannot write .git/config
 git does not work in the project
 	It is a subdirectory of a repository, whose rest is hidden. Make the top
 	the working directory.
+
+git does not know who I am, or lacks objects
+	Grant the files that _~/.gitconfig_ includes, or the repository that a
+	shared clone borrows from, with *sandboxReadonlyPaths*.
+
+git worktree remove, or a checkout that changes tracked hooks, stops half way
+	Those files are guarded. Finish it outside, or use review.
 
 cargo or go cannot download
 	Toolchains are read-only. Point *CARGO_HOME* or *GOMODCACHE* below

@@ -40,6 +40,10 @@ struct wish *draft_wish(struct draft *draft, const char *directory, struct rule 
 	}
 	if (rule.access >= ACCESS_READ_ONLY && rule.facts.kind <= FILE_UNREACHABLE && !rule.content)
 		condition = NEVER;
+	/* A read-only mount would make a device unusable, and ~/.inputrc may lead to /dev/null. */
+	if (rule.access == ACCESS_READ_ONLY && path_below(rule.path, "/dev") &&
+	    rule.facts.kind == FILE_OTHER)
+		condition = NEVER;
 	LIST_EACH (link, &resolved.links)
 		strings_add(&named_by, link->path);
 	return wish_add(draft, (struct wish){rule, condition, resolved, named_by, protects});

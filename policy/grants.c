@@ -19,10 +19,8 @@ static enum access held_access(const struct draft *draft, const struct rule *rul
 
 	if (!scratch && !(draft->policy->review && path_below(rule->path, draft->plan->project)))
 		return ACCESS_READ_WRITE;
-	/* A socket can be used on a read-only mount, and a device cannot. */
-	return rule->facts.kind == FILE_SOCKET || rule->facts.kind == FILE_OTHER
-		       ? ACCESS_READ_ONLY
-		       : ACCESS_COPY_ON_WRITE;
+	/* A socket can be used on a read-only mount. */
+	return rule->facts.kind == FILE_SOCKET ? ACCESS_READ_ONLY : ACCESS_COPY_ON_WRITE;
 }
 
 static void listed_wish(struct draft *draft, const struct values *paths, enum access access)
@@ -34,6 +32,10 @@ static void listed_wish(struct draft *draft, const struct values *paths, enum ac
 
 		if (access == ACCESS_READ_WRITE)
 			wish->rule.access = held_access(draft, &wish->rule);
+		/* Only oncall passes devices in. */
+		if (access == ACCESS_READ_WRITE && wish->rule.access != access &&
+		    wish->rule.facts.kind == FILE_OTHER)
+			wish->condition = NEVER;
 	}
 }
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "policy/draft.h"
+#include "policy/git.h"
 
 enum {
 	MOST_INTERPRETERS = 3,
@@ -52,7 +52,7 @@ static struct strings tree_of(const struct draft *draft, const char *program)
 		TABLE_EACH (part, prefix_parts)
 			if (!shared || part == prefix_parts)
 				strings_add(&tree, path_join(prefix, *part));
-	} else if (!too_wide(draft, directory)) {
+	} else if (!too_wide(draft, directory) && !git_checkout_around(draft, directory)) {
 		strings_add(&tree, directory);
 	}
 	return tree;

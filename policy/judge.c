@@ -1,4 +1,6 @@
 /* Faults that lie between fields. */
+#include <string.h>
+
 #include "base/path.h"
 #include "policy/policy.h"
 #include "policy/rules.h"
@@ -62,9 +64,18 @@ static void judge_paths(const struct host *host, const struct values *paths, enu
 			struct faults *faults)
 {
 	LIST_EACH (value, paths) {
-		const char *path = host_resolve(host, host_expand(host, (*value)->text)).path;
-		const char *why = objection(host, path, access);
+		struct resolved resolved = host_resolve(host, host_expand(host, (*value)->text));
+		const char *why = objection(host, resolved.path, access);
 
+		if (resolved.facts.kind == FILE_MISSING && strpbrk((*value)->text, "*?"))
+			fault_warn(
+				faults, *value,
+				"a path is no pattern, and nothing has this very name; name each file, or their directory");
+		if (access == ACCESS_READ_ONLY && resolved.facts.kind == FILE_OTHER &&
+		    path_below(resolved.path, "/dev"))
+			fault_warn(
+				faults, *value,
+				"a device cannot be read-only, so it is skipped; name it in sandboxPaths.readWrite");
 		if (why)
 			fault_add_coded(faults, ERROR_PATH_REFUSED, *value,
 					"\"%s\" cannot be %s: %s", (*value)->text,

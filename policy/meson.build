@@ -9,6 +9,7 @@ sources += files(
   'field.c',
   'git.c',
   'git_config.c',
+  'git_guard.c',
   'grants.c',
   'helper.c',
   'host.c',

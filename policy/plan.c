@@ -149,7 +149,7 @@ static int rules_review(struct draft *draft, struct error *error)
 	const struct rule *project = rules_decide(&plan->rules, plan->project);
 	struct strings forbidden = plan->forbidden;
 
-	if (!rule_shows(project) && !project->sieve)
+	if (!rule_shows(project) && (!project->sieve || text_equal(plan->project, draft->data_dir)))
 		return error_set(error, ERROR_WORKDIR_REFUSED,
 				 "the project %s is hidden (%s); name another with --workdir",
 				 plan->project, rule_origin(project));
@@ -160,6 +160,14 @@ static int rules_review(struct draft *draft, struct error *error)
 				text_format(
 					"%s: %s is not granted: nothing reopens a mandatory path",
 					json_place(wish->rule.value), wish->rule.path));
+	LIST_EACH (rule, &plan->rules)
+		if (rule->rank < RANK_LAUNCHER && rule_shows(rule) && rule->outer &&
+		    rule->outer->value && rule->outer->access == ACCESS_HIDDEN)
+			strings_add(
+				&plan->warnings,
+				text_format(
+					"%s: %s stays visible, because the deepest rule wins; to hide it, name it too",
+					json_place(rule->outer->value), rule->path));
 	plan->forbidden = (struct strings){0};
 	LIST_EACH (path, &forbidden)
 		if (rules_decide(&plan->rules, *path)->access == ACCESS_READ_WRITE)

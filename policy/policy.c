@@ -318,6 +318,12 @@ static bool key_is_ours(const char *key)
 	return false;
 }
 
+/* Most of the fields that protect start so. Only the chosen bot's keys are then compared. */
+static bool may_be_misspelt(const char *key)
+{
+	return strlen(key) > 8 && strchr("cers", *key);
+}
+
 /* riff, mojo and voice are objects with secrets inside. */
 static bool key_holds_secret(const char *key)
 {
@@ -335,7 +341,7 @@ bool policy_keeps_key(const char *key, size_t length, bool alone)
 	char name[64] = "";
 
 	memcpy(name, key, length < sizeof(name) ? length : sizeof(name) - 1);
-	return key_is_ours(name) || strcmp(name, "larkAppSecret") == 0 ||
+	return may_be_misspelt(name) || key_is_ours(name) || strcmp(name, "larkAppSecret") == 0 ||
 	       (alone && key_holds_secret(name));
 }
 
@@ -354,10 +360,18 @@ static void keys_check(struct policy *policy, struct faults *faults)
 	TABLE_EACH (field, fields)
 		strings_add(&names, field->key);
 	JSON_EACH (member, policy->json) {
-		if (!key_is_ours(member->key))
-			policy->file_is_secret |= key_holds_secret(member->key);
-		else if (faults->errors < MOST_FAULTS && field_known(member, names.items, faults))
-			field_unrepeated(member, faults);
+		if (faults->count >= MOST_FAULTS && faults->errors > 0)
+			return;
+		if (key_is_ours(member->key)) {
+			if (field_known(member, names.items, faults))
+				field_unrepeated(member, faults);
+			continue;
+		}
+		policy->file_is_secret |= key_holds_secret(member->key);
+		if (may_be_misspelt(member->key) &&
+		    text_is_typo(member->key, text_nearest(member->key, names.items)))
+			fault_warn(faults, member, "this key is ignored; did you mean \"%s\"?",
+				   text_nearest(member->key, names.items));
 	}
 }
 

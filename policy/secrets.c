@@ -13,17 +13,23 @@ static struct rule hidden(const char *path, const char *reason)
 	return (struct rule){path, ACCESS_HIDDEN, RANK_MANDATORY, reason};
 }
 
-/* The files in a directory, or those elsewhere that its links lead to. */
-static void files_hide(struct draft *draft, const char *directory, const char *reason)
+/* What is in a directory, or elsewhere where its links lead. */
+static void entries_hide(struct draft *draft, const char *directory, const char *reason,
+			 bool directories_too)
 {
 	size_t first = draft->wishes.count;
 
 	draft_wish_each(draft, directory, "*", hidden(NULL, reason), ALWAYS);
 	for (struct wish *wish = draft->wishes.items + first;
-	     wish < draft->wishes.items + draft->wishes.count; wish++)
-		if (wish->resolved.facts.kind == FILE_DIRECTORY ||
-		    wish->resolved.facts.kind == FILE_OTHER)
+	     wish < draft->wishes.items + draft->wishes.count; wish++) {
+		enum file_kind kind = wish->resolved.facts.kind;
+
+		if (kind == FILE_OTHER ||
+		    (kind == FILE_DIRECTORY &&
+		     (!directories_too || path_below(draft->plan->project, wish->rule.path) ||
+		      path_below(draft->plan->home, wish->rule.path))))
 			*wish = (struct wish){.condition = NEVER};
+	}
 }
 
 static void keys_hide(struct draft *draft, const char *name)
@@ -32,7 +38,7 @@ static void keys_hide(struct draft *draft, const char *name)
 	struct rule rule = draft_wish(draft, draft->plan->home, hidden(name, reason), ALWAYS)->rule;
 
 	if (rule.facts.kind == FILE_DIRECTORY)
-		files_hide(draft, rule.path, reason);
+		entries_hide(draft, rule.path, reason, true);
 }
 
 /* Backups start with the file's name; an editor's swap file puts a dot or a # before it. */
@@ -135,7 +141,7 @@ void secrets_wish(struct draft *draft)
 	LIST_EACH (source, &policy->login_sources)
 		login_source_hide(draft, *source);
 	LIST_EACH (home, &homes) {
-		files_hide(draft, *home, botmux_secret);
+		entries_hide(draft, *home, botmux_secret, false);
 		draft_wish(draft, *home, hidden("bots.json", botmux_secret), ALWAYS);
 		draft_wish(draft, *home, hidden("bots", "the bots' own directories"), ALWAYS);
 	}

@@ -1,6 +1,7 @@
 #include "platform/linux/supervisor.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -23,23 +24,17 @@ enum {
 
 int supervisor_open(struct supervisor *supervisor, struct error *error)
 {
-	static const int heard[] = {SIGCHLD, SIGHUP,   SIGINT,	SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-				    SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+	static const int own_faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 	sigset_t signals, blocked;
 	int ends[2];
 
 	*supervisor = (struct supervisor){
 		.timer = -1, .terminal = terminal_survey(), .first = {.pid = -1, .stderr_fd = -1}};
-	sigemptyset(&signals);
-	TABLE_EACH (signal, heard) {
-		struct sigaction action;
-
-		/* As under nohup: what the caller ignores, the command inherits ignored. */
-		if (sigaction(*signal, NULL, &action) < 0 || action.sa_handler != SIG_IGN)
-			sigaddset(&signals, *signal);
-	}
-	blocked = signals;
-	sigaddset(&blocked, SIGPIPE);
+	sigfillset(&blocked);
+	TABLE_EACH (signal, own_faults)
+		sigdelset(&blocked, *signal);
+	signals = blocked;
+	sigdelset(&signals, SIGPIPE);
 	if (sigprocmask(SIG_BLOCK, &blocked, NULL) < 0 ||
 	    (supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC)) < 0 ||
 	    control_open(ends) < 0)
@@ -138,6 +133,7 @@ static void orphan_kill(const struct supervisor *supervisor)
 static int on_signal(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
+	struct sigaction action;
 	int signal;
 
 	if (read(supervisor->signals, &info, sizeof(info)) < 0)
@@ -147,6 +143,10 @@ static int on_signal(struct supervisor *supervisor)
 		orphan_kill(supervisor);
 	if (signal == SIGCHLD)
 		return helpers_check(supervisor);
+	/* As under nohup: what the caller ignores, the command has inherited ignored. */
+	if (signal != SIGCONT && sigaction(signal, NULL, &action) == 0 &&
+	    action.sa_handler == SIG_IGN)
+		return GOING_ON;
 	if (!supervisor->command)
 		return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT ||
 				       signal == SIGTERM
@@ -261,6 +261,16 @@ int supervisor_await(struct supervisor *supervisor, struct error *error)
 	return result;
 }
 
+/* A pipe's other end is to see it close when the command closes it. */
+static void streams_release(void)
+{
+	CLOSED_ON_RETURN int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = STDIN_FILENO; null >= 0 && fd <= STDOUT_FILENO; fd++)
+		if (!isatty(fd))
+			dup2(null, fd);
+}
+
 int supervisor_run(struct supervisor *supervisor, int64_t timeout_seconds, struct error *error)
 {
 	int result;
@@ -269,6 +279,7 @@ int supervisor_run(struct supervisor *supervisor, int64_t timeout_seconds, struc
 	    control_send(supervisor->control, MESSAGE_GO, terminal_offer(&supervisor->terminal),
 			 NULL) < 0)
 		return error_errno(error, ERROR_SANDBOX_FAILED, "cannot start the command");
+	streams_release();
 	result = listen_until_result(supervisor, error);
 	terminal_take_back(&supervisor->terminal);
 	return result;

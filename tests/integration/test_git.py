@@ -1,7 +1,7 @@
 """git works in oncall, and nothing that the host's git runs or obeys can be changed."""
 
 import pytest
-from box import OFF, ONCALL, REVIEW, SCRATCH
+from box import OFF, ONCALL, REVIEW, SCRATCH, refused
 
 COMMIT = "echo new > new; git add new; git commit -qm inside; git status --porcelain"
 
@@ -60,6 +60,8 @@ def test_hooks_that_are_a_link(box):
         ("git config --global core.hooksPath .hooks; mkdir .hooks", ".hooks/pre-commit"),
         ("git config include.path ../shared.conf; touch shared.conf", "shared.conf"),
         ("mkdir -p .git/hooks; touch lint; ln -s ../../lint .git/hooks/pre-push", "lint"),
+        ("git config core.hooksPath .husky/_; mkdir -p .husky/_", ".husky/pre-commit"),
+        ("git clone -q . lib; git submodule -q add ./lib lib", "lib/.git/config"),
         ("git config extensions.worktreeConfig true", ".git/config.worktree"),
     ],
 )
@@ -116,3 +118,45 @@ def test_a_redirection_of_the_git_directory_is_removed(box):
     result = box.run("echo ../evil > .git/commondir")
     assert "commondir" in result.stderr
     assert not (box.project / ".git/commondir").exists()
+
+
+def test_a_redirection_that_is_left_is_reported_and_refused(box):
+    result = box.run("echo ../evil > .git/commondir; chmod 311 .git")
+    assert "commondir" in result.stderr
+    box.write(box.project / ".git/commondir", "../evil")
+    refused(box.run("echo ran"), "commondir")
+
+
+def test_nothing_that_a_sandbox_adds_ends_the_search_for_submodules(box):
+    add = "git -c protocol.file.allow=always submodule -q add ~/library"
+    box.sh(f"git clone -q . ~/library; {add} deploy/app; {add} deploy/config")
+    change = "git -C deploy/app config a.b c"
+    assert denied(box, change)
+    box.output("mkdir -p .git/modules/$(seq -s / 20)")
+    refused(box.run(change), "too deep")
+
+
+def test_the_owners_other_worktrees_cannot_be_pruned(box):
+    box.sh("git worktree add -q ../tree; cd ../tree; touch staged; git add staged")
+    before = sorted((box.project / ".git/worktrees").rglob("*"))
+    box.output(f"git worktree prune || true; git gc -q; {COMMIT}")
+    assert sorted((box.project / ".git/worktrees").rglob("*")) == before
+
+
+def test_other_repositories_that_can_be_written_are_guarded_too(box):
+    box.sh("git clone -q . ~/granted; git clone -q --bare . ~/bare; mkdir -p web/hooks")
+    box.sh("git config core.hooksPath web/hooks")
+    granted = {**ONCALL, "sandboxPaths": {"readWrite": ["~/granted"]}}
+    for directory, hooks, more in (
+        ("~/granted", ".git/hooks", {"policy": granted}),
+        (".", "hooks", {"cwd": box.home / "bare"}),
+        (".", "hooks", {"cwd": box.project / "web"}),
+    ):
+        assert not denied(box, f"touch {directory}/plain", **more)
+        assert denied(box, f"touch {directory}/{hooks}/pre-commit", **more)
+
+
+def test_the_owners_ignored_files_stay_ignored(box):
+    box.write(".gitignore_global", ".env")
+    box.sh("git config --global core.excludesFile '~/.gitignore_global'; touch .env")
+    assert box.output("git status --porcelain") == ""

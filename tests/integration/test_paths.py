@@ -295,3 +295,37 @@ def test_a_command_at_the_top_of_the_home_does_not_open_it(box):
         box.write("Downloads/notes", "notes")
         tool = box.write(name, "#!/bin/sh\necho ran; cat ~/notes ~/Downloads/notes", 0o755)
         assert box.launcher("--", tool).stdout == "ran\n"
+
+
+def test_a_script_does_not_open_the_checkout_around_it(box):
+    box.write("src/other/.git/HEAD", "x")
+    box.write("src/other/scripts/.env", "secret")
+    script = box.write("src/other/scripts/run", "#!/bin/sh\necho ran; cat ${0%/*}/.env", 0o755)
+    assert box.launcher("--", script).stdout == "ran\n"
+
+
+def test_a_directory_linked_from_the_keys_is_hidden(box):
+    key, other = box.write(box.project / "keys/id", "x"), box.write(box.project / "other", "x")
+    box.link(".ssh/work", key.parent)
+    assert box.readable([key, other]) == [other]
+
+
+@pytest.mark.parametrize("mode", [ONCALL, SCRATCH])
+def test_a_grant_of_a_device_does_not_break_it(box, mode):
+    box.link(".inputrc", "/dev/null")
+    policy = {**mode, "sandboxPaths": {"readOnly": ["/dev/zero"], "readWrite": ["/dev/null"]}}
+    assert box.output("echo > /dev/null; head -c 1 /dev/zero", policy) == "\0"
+
+
+@pytest.mark.parametrize(
+    "fields, words",
+    [
+        ({"sandboxHidePaths": ["~/*.env"]}, "no pattern"),
+        ({"sandboxHidePaths": ["~/.config"]}, ".config/git stays visible"),
+        ({"readDenyExtraPath": []}, '"readDenyExtraPaths"'),
+        ({"snadboxHidePaths": []}, '"sandboxHidePaths"'),
+    ],
+)
+def test_a_protection_that_will_not_do_what_it_seems_to_gets_a_warning(user_box, fields, words):
+    user_box.mkdir(".config/git")
+    assert words in user_box.run("true", {**ONCALL, **fields}).stderr

@@ -81,9 +81,11 @@ def test_closed_standard_descriptors_are_harmless(box):
 
 @pytest.mark.macos
 @MODES
-@pytest.mark.parametrize("name", ["TERM", "HUP", "INT", "QUIT", "USR1", "WINCH"])
+@pytest.mark.parametrize("name", ["TERM", "HUP", "INT", "QUIT", "USR1", "WINCH", "PROF"])
 def test_a_signal_reaches_the_commands_handler(box, policy, name):
-    script = f"trap 'sleep 0.2; echo saved; exit 3' {name}; echo ready; while :; do sleep 0.05; done"
+    script = (
+        f"trap 'sleep 0.2; echo saved; exit 3' {name}; echo ready; while :; do sleep 0.05; done"
+    )
     process = started(box, script, policy)
     process.send_signal(signal.Signals[f"SIG{name}"])
     assert (process.stdout.read(), process.wait()) == ("saved\n", 3)
@@ -184,3 +186,17 @@ def test_doctor_tries_every_mode(box):
     assert report["ok"], report
     assert {"oncall", "scratch", "review", "network-policy"} <= set(required)
     assert sorted(box.directory.rglob("*")) == before
+
+
+def test_a_reader_sees_the_output_close(box):
+    process = box.popen([*box.command(), "sh", "-c", "exec >&-; read line"])
+    assert process.stdout.read() == "" and process.poll() is None
+
+
+def test_a_hang_up_that_the_caller_ignores_is_ignored(box):
+    process = box.popen(
+        ["nohup", *box.command(), "sh", "-c", "echo ready; read a; sleep 4; echo on"]
+    )
+    assert process.stdout.readline() == "ready\n"
+    process.send_signal(signal.SIGHUP)
+    assert process.communicate("\n")[0] == "on\n"
