@@ -11,7 +11,7 @@
 #include "launcher/commands.h"
 #include "launcher/events.h"
 #include "launcher/policy_load.h"
-#include "launcher/session.h"
+#include "launcher/review/review.h"
 #include "launcher/trace.h"
 
 struct run {
@@ -151,7 +151,7 @@ static int launch(struct run *run, struct error *error)
 	if (trace && run->policy.mode == MODE_OFF)
 		return error_set(error, ERROR_USAGE,
 				 "--trace needs a sandbox, but the mode is off; add --mode oncall");
-	if (plan_realise(run, error) < 0 ||
+	if (plan_realise(run, error) < 0 || review_begin(session, &run->plan, error) < 0 ||
 	    (session->id && !session->stored && session_pin(session, &run->plan, error) < 0))
 		return -1;
 	if (run->plan.mode == MODE_OFF)

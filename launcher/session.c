@@ -258,7 +258,7 @@ int session_remove(const struct host *host, const char *id, bool exists, struct 
 
 void session_abandon(const struct session *session)
 {
-	if (tree_remove(session->fd, "layers") == 0 &&
+	if (tree_remove(session->fd, "layers") == 0 && tree_remove(session->fd, "review") == 0 &&
 	    tree_remove(session->fd, "session.json") == 0 && session->is_new)
 		tree_remove(AT_FDCWD, session->path);
 }

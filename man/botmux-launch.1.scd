@@ -523,7 +523,20 @@ README.md
 good
 ```
 
-; CI_RECIPE
+A smoke job for CI, which tries each mode on the machine that will run the bots.
+Run it as an ordinary user, in a clone:
+
+```
+sudo apt-get install -y "$(./dev package)"
+botmux-launch doctor
+botmux-launch check --policy bots.json
+botmux-launch --mode scratch -- touch dropped
+test ! -e dropped
+botmux-launch --review --session smoke -- touch landed
+botmux-launch land --session smoke
+test -e landed
+botmux-launch close --session smoke
+```
 
 # SEE ALSO
 

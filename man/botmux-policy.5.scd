@@ -452,6 +452,19 @@ for each limit that it met.
 	home. The default is a quarter of the machine's memory. The warning names a
 	directory that is still full at the end.
 
+# SCHEMA
+
+_<prefix>/share/botmux-launch/botmux-policy.schema.json_ (draft 7) describes one
+bot or a _bots.json_. Name it in a bot's *$schema*, or in the editor's settings
+(*json.schemas* in VS Code). *check* has the last word, and alone sees:
+
+- a repeated key, and two bots with one name or id;
+- a port in both *hostPorts* and *publishPorts*;
+- a relative directory ahead of an absolute one in a list;
+- a closed DNS server in IPv6, other than *::* and *::1*;
+- sizes in bytes, and the depth of nesting;
+- what depends on the machine, such as a path that leads to _/_, _/proc_ or the home.
+
 # SEE ALSO
 
 *botmux-launch*(1), *botmux-sandbox*(7)

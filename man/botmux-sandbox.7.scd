@@ -445,11 +445,16 @@ It works outside and fails inside
 
 User namespaces are forbidden
 	On Ubuntu 24.04 and later, AppArmor allows them only to programs with a
-	profile. The Debian package installs one. For another copy, put its path in
-	_packaging/apparmor_'s profile, copy that to _/etc/apparmor.d_, and run
-	*apparmor_parser -r* on it. In Docker, add *--security-opt
-	seccomp=unconfined --security-opt apparmor=unconfined --security-opt
-	systempaths=unconfined*, and *--device* for _/dev/fuse_ and _/dev/net/tun_.
+	profile. The Debian package installs one where there is AppArmor 4. After
+	*meson install*, copy _<prefix>/share/botmux-launch/apparmor/botmux-launch_
+	to _/etc/apparmor.d_ and run *apparmor_parser -r* on it. It names _/usr/bin_
+	and _/usr/local/bin_; edit it for another place, such as a checkout. Commands
+	inherit the profile, so it lets every user make user namespaces through the
+	launcher. It has not been tried on Ubuntu.
+
+	In Docker, add *--security-opt seccomp=unconfined --security-opt
+	apparmor=unconfined --security-opt systempaths=unconfined*, and *--device*
+	for _/dev/fuse_ and _/dev/net/tun_.
 
 git push -u cannot write .git/config
 	The push is done, but its upstream is not recorded. Name the project's

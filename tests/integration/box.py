@@ -109,7 +109,7 @@ class Box:
             self.prefix = (
                 ["setpriv", f"--reuid={ANN}", f"--regid={ANN}", "--clear-groups"]
                 if HAS_ROOT
-                else ["unshare", f"--map-user={ANN}", f"--map-group={ANN}"]
+                else ["nsenter", "--preserve-credentials", "--user=" + os.environ["WORLD_USER"]]
             )
         self.home = self.mkdir(directory / "home")
         self.own(directory)

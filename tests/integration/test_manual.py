@@ -53,6 +53,14 @@ def test_the_example_policies_are_valid(box):
         assert box.json("check", "--policy", policy)["valid"]
 
 
+def test_the_smoke_job(box):
+    """Its first line installs the package, which has a test of its own."""
+    job = next(block for block in blocks(LAUNCH) if "--session smoke" in block)
+    box.write(box.project / "bots.json", json.dumps([ONCALL]))
+    box.sh(job.partition("\n")[2])
+    assert (box.project / "landed").exists()
+
+
 def test_the_example_daemon(box, tools):
     example = next(block for block in blocks(LAUNCH) if "node-pty" in block)
     node = ["node", box.write("daemon.js", example)]

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from box import DISK, OFF, SCRATCH, all_gone, family, name_of, refused
+from box import DISK, HAS_ROOT, OFF, SCRATCH, all_gone, family, name_of, need, refused
 
 FUSE = {**SCRATCH, "sandboxOverlay": "fuse"}
 DRIVERS = pytest.mark.parametrize("policy", [SCRATCH, FUSE], ids=["auto", "fuse"])
@@ -28,6 +28,7 @@ def package(box, name, version):
 
 @DRIVERS
 def test_a_day_of_damage_changes_nothing_outside(box, policy):
+    need(HAS_ROOT, "it reads all of /etc")
     box.write("deb/DEBIAN/control", "Package: probe\nVersion: 1\nArchitecture: all\n"
               "Maintainer: Nobody <nobody@example.com>\nDescription: a probe\n")  # fmt: skip
     box.write("deb/DEBIAN/postinst", "#!/bin/sh -e\nchown root:mail /usr/bin/probe-deb", 0o755)
@@ -240,6 +241,7 @@ def test_without_fuse_an_ordinary_user_is_refused(user_box):
 
 @pytest.mark.parametrize("policy", [{"sandbox": "oncall"}, SCRATCH], ids=["oncall", "scratch"])
 def test_resolv_conf_is_a_chain_of_links_into_run(box, policy):
+    need(HAS_ROOT, "it reads all of /etc")
     etc = box.directory / "etc"
     subprocess.run(["cp", "-a", "/etc", etc], check=True)
     box.mount("-t", "tmpfs", "-o", "mode=755", "run", "/run")

@@ -19,8 +19,8 @@
 
 static void assert_holds(const char *text, const char *part)
 {
-	if (!strstr(text, part))
-		fail_msg("\"%s\" is not in \"%s\"", part, text);
+	if (!text || !strstr(text, part))
+		fail_msg("\"%s\" is not in \"%s\"", part, text ? text : "");
 }
 
 static const struct network_policy *policy_of(const char *text, struct faults *faults)
