@@ -16,6 +16,9 @@
 /* Names that start with this are the launcher's own, on their way to another name. */
 #define CHANGES_DRAFT ".botmux-draft-"
 
+/* In a session's directory: what changes_retire() keeps, until the next run. */
+#define CHANGES_RETIRED "review/retired"
+
 static inline bool time_after(struct timespec one, struct timespec other)
 {
 	return one.tv_sec != other.tv_sec ? one.tv_sec > other.tv_sec : one.tv_nsec > other.tv_nsec;
@@ -76,6 +79,8 @@ bool changes_lost(const struct changes *changes, const char *path);
 
 /* Opens the directory that holds the path as the sandbox sees it, for writing in. */
 int changes_open_parent(struct changes *changes, const char *path, struct error *error);
+/* Before the host's file is replaced or removed under a running sandbox. */
+void changes_retire(struct changes *changes, const char *path);
 /* Tells a running sandbox that the host now has these paths too. They are in path_order(). */
 void changes_refresh(struct changes *changes, const struct strings *paths);
 /* Makes a borrowed directory the sandbox's own, with the same content. */

@@ -7,6 +7,9 @@ static int steps_take(struct review *review, const struct journal *journal, stru
 {
 	struct strings landed = {0};
 
+	LIST_EACH (step, journal)
+		if (review->session.is_running)
+			changes_retire(&review->changes, path_join(journal->project, step->name));
 	if (journal_apply(journal, error) < 0)
 		return -1;
 	LIST_EACH (step, journal)

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/tree.h"
 #include "launcher/review/changeset.h"
 #include "launcher/review/records.h"
 #include "launcher/review/review.h"
@@ -68,6 +69,8 @@ int review_begin(const struct session *session, const struct plan *plan, struct 
 	struct scan scan = {.records = records_begin()};
 	CLOSED_ON_RETURN int fd = -1;
 
+	if (session->stored)
+		tree_remove(session->fd, CHANGES_RETIRED);
 	if (!session->id || (on_disk ? session->stored : plan->mode != MODE_SCRATCH))
 		return 0;
 	landmark_add(&scan, AT_FDCWD, plan->project, "");

@@ -278,6 +278,12 @@ int changes_detach(struct changes *changes, const char *path, struct error *erro
 	return error_set(error, ERROR_SYSTEM, "%s is not borrowed", path);
 }
 
+void changes_retire(struct changes *changes, const char *path)
+{
+	(void)changes;
+	(void)path;
+}
+
 void changes_refresh(struct changes *changes, const struct strings *paths)
 {
 	struct buffer records = {0};

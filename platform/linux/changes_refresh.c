@@ -93,3 +93,25 @@ void changes_refresh(struct changes *changes, const struct strings *paths)
 		last = *path;
 	}
 }
+
+/*
+ * It also knows a copied file by the inode number of the original, and takes the next file with
+ * that number for the same one. A link keeps the number in use.
+ */
+void changes_retire(struct changes *changes, const char *path)
+{
+	const struct layer *layer = layers_find(&changes->store->layers, path);
+	CLOSED_ON_RETURN int parent = -1, retired = -1;
+	struct stat status;
+
+	if (!layer || layer->driver != LAYER_FUSE)
+		return;
+	parent = file_open_exact(AT_FDCWD, path_parent(path), O_PATH | O_DIRECTORY);
+	if (!has(parent, path_name(path), &status))
+		return;
+	retired = file_make_directories(changes->store->session_fd, CHANGES_RETIRED, 0700);
+	/* This fails on another file system than the session's, whose numbers are its own. */
+	if (linkat(parent, path_name(path), retired,
+		   text_format("%llu", (unsigned long long)status.st_ino), 0) < 0)
+		return;
+}

@@ -285,6 +285,18 @@ def test_commands_at_the_same_time_take_turns(box, review):
     assert box.sh("ls -A") == "a\nb\nc\nd\n"
 
 
+def test_a_landing_frees_no_inode_that_a_running_sandbox_knows(box):
+    """fuse-overlayfs would take a new file with the freed number for the landed one."""
+    review = Review(box, "fuse", live=True)
+    with open(box.write(box.project / "a", "old\n")) as original:
+        review.agent("echo new >a")
+        review.land()
+        assert review.read("a") == "new\n" and os.fstat(original.fileno()).st_nlink == 1
+        review.stop()
+        review.agent("true")
+        assert os.fstat(original.fileno()).st_nlink == 0
+
+
 def test_many_files_land(box):
     review = Review(box)
     review.agent("mkdir d; for n in $(seq 300); do echo $n >d/$n; done")
