@@ -14,7 +14,7 @@ static int pending_refuse(const struct session *session, const struct options *o
 	if (count > 0)
 		return error_set(
 			error, ERROR_CHANGES_PENDING,
-			"session %s has %zu changed file%s waiting for review; `land` or `discard` them, or close it with --force",
+			"session %s has %zu change%s waiting for review; `land` what `diff` says can land and `discard` the rest, or close it with --force",
 			session->id, count, count == 1 ? "" : "s");
 	return 0;
 }

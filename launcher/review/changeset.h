@@ -4,6 +4,7 @@
  *   review.c      opens the session and takes the lock
  *   survey.c      lists what was touched, and what the PATHs choose
  *   repository.c  asks the project's repository what it ignores and tracks
+ *   history.c     reads its commits, and the sandbox's branches
  *   stage.c       copies contents to where the sandbox cannot change them, and names them by hash
  *   judge.c       tells the agent's changes from the owner's, with the help of bases.c
  *                 and landmarks.c
@@ -52,6 +53,13 @@ enum state {
 	STATE_SKIPPED,
 };
 
+/* Where a directory of the project was when the sandbox began. Each is worse than the last. */
+enum whence {
+	WHENCE_HERE,
+	WHENCE_UNKNOWN,
+	WHENCE_ELSEWHERE
+};
+
 struct change {
 	const struct touched *touched;
 	/* Relative to the project; NULL outside it. */
@@ -70,8 +78,12 @@ struct change {
 	bool tracked, tracked_before;
 	/* Since the sandbox began, the host's directory has gained or lost names. */
 	bool stirred;
-	/* The owner has put another directory here, or has taken this one away. */
-	bool swapped, removed;
+	/* The owner has taken this directory away. */
+	bool removed;
+	/* The worst of the host's directories from the project down to here. */
+	enum whence whence;
+	/* Its ids in the commits that HEAD may have been as the sandbox began, if they matter. */
+	struct strings committed;
 	/* Of its entries: how many are pending, and how many of those leave the host. */
 	size_t pending, leaving;
 	/* It or something below it still differs; the sandbox is about to lose its own version. */
@@ -169,15 +181,17 @@ int stage_add(struct review *review, struct change *change, enum side side, stru
 int stage_identify(struct review *review, bool keeps, struct error *error);
 
 /* landmarks.c */
-/* Where a directory of the project was when the sandbox began. */
-enum whence {
-	WHENCE_HERE,
-	WHENCE_UNKNOWN,
-	WHENCE_ELSEWHERE
-};
 struct strings landmarks_load(const struct review *review);
 enum whence landmarks_judge(const struct strings *landmarks, const char *name,
 			    const struct stat *directory);
+/* Adds the directories that are known to be in place, before a landing makes that doubtful. */
+int landmarks_extend(const struct review *review, struct error *error);
+
+/* history.c */
+/* Sets committed for these names, as far as the repository tells. */
+void history_mark_committed(struct review *review, const struct strings *names);
+/* Says on standard error which of the sandbox's branches its working tree may not show. */
+void history_tell_branches(const struct review *review);
 
 /* judge.c */
 enum detail {
@@ -187,6 +201,8 @@ enum detail {
 	DETAIL_CHOSEN,
 	DETAIL_ALL,
 };
+/* Sets stirred, removed and whence. judge_changes() begins with it. */
+void judge_directories(struct review *review);
 int judge_changes(struct review *review, enum detail detail, bool for_patch, struct error *error);
 /* Whether the host's file may be another than when the sandbox began. */
 bool judge_host_is_newer(const struct review *review, const struct change *change);

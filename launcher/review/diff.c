@@ -64,6 +64,12 @@ static void path_put(struct json_writer *json, const char *path)
 	json_put_string(json, "pathHex", buffer_text(&hex));
 }
 
+static void mode_put(struct json_writer *json, const char *key, const struct version *version)
+{
+	if (version_is_file(version))
+		json_put_string(json, key, text_format("%o", version->mode));
+}
+
 static bool is_skipped(const struct change *change)
 {
 	return change->state == STATE_SKIPPED && change->chosen;
@@ -86,6 +92,8 @@ static void changes_put(struct json_writer *json, const char *key, const struct 
 			json_put_number(json, "insertions", change->insertions);
 			json_put_number(json, "deletions", change->deletions);
 			json_put_boolean(json, "binary", change->binary);
+			mode_put(json, "mode", &change->own);
+			mode_put(json, "oldMode", &change->host);
 		}
 		if (change->state == STATE_PENDING && change->reason)
 			json_put_string(json, "conflict", change->reason);
@@ -295,6 +303,7 @@ static int diff(struct review *review, const struct options *options, struct err
 		notice("a landing was cut short; `land` finishes it, and the digest is still its own");
 	if (!options->json)
 		review_tell_skipped(review);
+	history_tell_branches(review);
 	return options->patch ? patch_print(review, &report, error)
 			      : report_print(review, &report, options->json, error);
 }

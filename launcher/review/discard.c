@@ -69,6 +69,7 @@ static int landing_abandon(struct review *review, struct error *error)
 
 static int restoring_plan(struct review *review, struct error *error)
 {
+	judge_directories(review);
 	LIST_EACH (change, review)
 		if (change->chosen)
 			change->state = STATE_QUIET;

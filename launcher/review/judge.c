@@ -1,5 +1,5 @@
 /*
- * Who changed what. Nothing is recorded of the project when a sandbox starts, as that would grow
+ * Who changed what. No file of the project is recorded when a sandbox starts, as that would grow
  * with the project. A path that has been landed or discarded has a base to compare both sides
  * with; for any other, the host's ctime tells whether the owner has touched it.
  */
@@ -17,26 +17,51 @@ static bool is_recent(const struct review *review, struct timespec time)
 bool judge_host_is_newer(const struct review *review, const struct change *change)
 {
 	return version_is_file(&change->host) &&
-	       (is_recent(review, change->touched->host.st_ctim) ||
-		(change->parent && change->parent->swapped));
+	       (is_recent(review, change->touched->host.st_ctim) || change->whence != WHENCE_HERE);
 }
 
-/* A directory that is moved gets a new ctime and keeps its mtime. What is in it keeps both. */
-static void directories_judge(struct review *review)
+static bool was_committed(const struct change *change, const struct version *version)
 {
-	struct stat project;
-	struct change top = {.stirred = stat(review->plan.project, &project) < 0 ||
-					is_recent(review, project.st_mtim)};
+	return version->id && strings_contain(&change->committed, version->id);
+}
 
+/*
+ * A directory that is moved gets a new ctime, and its new parent a new mtime. It keeps its own
+ * mtime until its entries change. What is in it keeps both.
+ */
+static enum whence whence_of(const struct review *review, const struct strings *landmarks,
+			     const struct change *change, const struct change *parent)
+{
+	const struct stat *host = &change->touched->host;
+	enum whence whence;
+
+	if (!change->name || !S_ISDIR(host->st_mode) || !parent->stirred ||
+	    !is_recent(review, host->st_ctim))
+		return parent->whence;
+	whence = landmarks_judge(landmarks, change->name, host);
+	if (whence == WHENCE_UNKNOWN && time_after(host->st_ctim, host->st_mtim))
+		whence = WHENCE_ELSEWHERE;
+	return whence > parent->whence ? whence : parent->whence;
+}
+
+void judge_directories(struct review *review)
+{
+	const struct strings landmarks = landmarks_load(review);
+	struct change top = {.stirred = true, .whence = WHENCE_ELSEWHERE};
+	struct stat project;
+
+	if (stat(review->plan.project, &project) == 0 &&
+	    landmarks_judge(&landmarks, "", &project) != WHENCE_ELSEWHERE)
+		top = (struct change){.stirred = is_recent(review, project.st_mtim)};
 	LIST_EACH (change, review) {
 		const struct change *parent = change->parent ? change->parent : &top;
 		const struct stat *host = &change->touched->host;
 		bool is_directory = S_ISDIR(host->st_mode);
 
-		change->stirred = is_directory ? is_recent(review, host->st_mtim) : parent->stirred;
-		change->swapped = parent->swapped || (is_directory && parent->stirred &&
-						      is_recent(review, host->st_ctim) &&
-						      time_after(host->st_ctim, host->st_mtim));
+		change->whence = whence_of(review, &landmarks, change, parent);
+		change->stirred =
+			change->whence == WHENCE_ELSEWHERE ||
+			(is_directory ? is_recent(review, host->st_mtim) : parent->stirred);
 		change->removed = S_ISDIR(change->own.mode) && !is_directory &&
 				  !change->base.name &&
 				  (parent->removed || (change->touched->copied && parent->stirred));
@@ -75,6 +100,17 @@ static void index_consult(struct review *review)
 			change->ignored = false;
 }
 
+static void history_consult(struct review *review)
+{
+	struct strings names = {0};
+
+	LIST_EACH (change, review)
+		if (change->state == STATE_UNJUDGED && !change->ignored && !change->base.name &&
+		    (may_be_deleted(change) || judge_host_is_newer(review, change)))
+			strings_add(&names, change->name);
+	history_mark_committed(review, &names);
+}
+
 static int contents_stage(struct review *review, enum detail detail, struct error *error)
 {
 	LIST_EACH (change, review) {
@@ -84,7 +120,7 @@ static int contents_stage(struct review *review, enum detail detail, struct erro
 			     (detail == DETAIL_ALL || (detail == DETAIL_CHOSEN && change->chosen));
 
 		if (change->state == STATE_UNJUDGED &&
-		    (shown || may_be_equal || change->base.name) &&
+		    (shown || may_be_equal || change->base.name || change->committed.count) &&
 		    (stage_add(review, change, SIDE_OWN, error) < 0 ||
 		     stage_add(review, change, SIDE_HOST, error) < 0))
 			return -1;
@@ -105,6 +141,8 @@ static bool is_owners(const struct review *review, const struct change *change)
 {
 	if (change->base.name)
 		return change->base.held && version_equal(&change->own, &change->base.version);
+	if (change->own.mode == change->host.mode && was_committed(change, &change->own))
+		return is_recent(review, change->touched->host.st_ctim);
 	return may_be_new(review, change) && !change->tracked_before;
 }
 
@@ -119,14 +157,18 @@ static const char *conflict_of(const struct review *review, const struct change 
 			return NULL;
 		return change->host.mode ? changed : deleted;
 	}
-	if (judge_host_is_newer(review, change))
+	if (version_is_file(&change->host) && is_recent(review, change->touched->host.st_ctim))
 		return changed;
-	if (S_ISDIR(change->host.mode) && change->touched->copied && change->swapped)
+	if (judge_host_is_newer(review, change) &&
+	    !(change->whence == WHENCE_UNKNOWN && was_committed(change, &change->host)))
+		return "a directory above it may have been moved into place in the project";
+	if (S_ISDIR(change->host.mode) && change->touched->copied && change->whence != WHENCE_HERE)
 		return changed;
 	if (change->parent && change->parent->removed)
 		return "its directory was deleted or moved in the project";
-	if (may_be_deleted(change) && (change->tracked || (change->touched->copied && !renames &&
-							   change->touched->own.st_nlink == 1)))
+	if (may_be_deleted(change) &&
+	    (change->tracked || change->committed.count ||
+	     (change->touched->copied && !renames && change->touched->own.st_nlink == 1)))
 		return deleted;
 	return NULL;
 }
@@ -185,10 +227,11 @@ int judge_changes(struct review *review, enum detail detail, bool for_patch, str
 
 	if (!review->count)
 		return 0;
-	directories_judge(review);
+	judge_directories(review);
 	if (repository_mark_ignored(review, error) < 0)
 		return -1;
 	index_consult(review);
+	history_consult(review);
 	if (contents_stage(review, detail, error) < 0 ||
 	    stage_identify(review, for_patch, error) < 0)
 		return -1;

@@ -88,7 +88,7 @@ static int changes_land(struct review *review, const char *digest, struct error 
 
 	if (chosen_count(review) == 0)
 		return 0;
-	if (settle_detach(review, error) < 0 ||
+	if (landmarks_extend(review, error) < 0 || settle_detach(review, error) < 0 ||
 	    journal_begin(review, digest, &journal, error) < 0 ||
 	    landing_finish(review, &journal, error) < 0)
 		return -1;
@@ -121,6 +121,7 @@ static int land(struct review *review, const struct options *options, struct err
 	    conflicts_check(review, error) < 0 || changes_land(review, digest, error) < 0)
 		return -1;
 	review_tell_skipped(review);
+	history_tell_branches(review);
 	settle_plan(review);
 	return settle_finish(review, error);
 }

@@ -105,3 +105,22 @@ enum whence landmarks_judge(const struct strings *landmarks, const char *name,
 				       : WHENCE_ELSEWHERE;
 	return WHENCE_UNKNOWN;
 }
+
+int landmarks_extend(const struct review *review, struct error *error)
+{
+	const struct strings known = landmarks_load(review);
+	struct buffer records = records_begin();
+	size_t length;
+
+	LIST_EACH (field, &known)
+		records_add(&records, *field);
+	length = records.length;
+	LIST_EACH (change, review)
+		if (change->name && S_ISDIR(change->host.mode) && change->whence == WHENCE_HERE &&
+		    landmarks_judge(&known, change->name, &change->touched->host) ==
+			    WHENCE_UNKNOWN) {
+			records_add(&records, change->name);
+			records_add(&records, inode_text(&change->touched->host));
+		}
+	return records.length > length ? records_save(review->fd, "landmarks", &records, error) : 0;
+}

@@ -3,6 +3,7 @@ sources += files(
   'diff.c',
   'discard.c',
   'git.c',
+  'history.c',
   'journal.c',
   'judge.c',
   'land.c',

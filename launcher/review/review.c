@@ -64,6 +64,10 @@ int review_run(const struct options *options, const struct host *host, enum purp
 				 "name a session with --session; `status` lists them");
 	if (session_open(&review.session, host, options->session, error) < 0)
 		return -1;
+	if (holds_changes(&review.session) && !review.session.is_running &&
+	    !policy_keeps_layers(&review.session.policy))
+		notice("the changes of session %s ended with its run; \"scratchStorage\": \"disk\" keeps those of a new session",
+		       options->session);
 	if (!holds_changes(&review.session))
 		error_fill(
 			error, ERROR_USAGE,
@@ -83,6 +87,14 @@ void review_tell_skipped(const struct review *review)
 			notice("%s stays behind: %s", change->name, change->reason);
 }
 
+/* A directory counts only where nothing in it does. A pipe or a socket holds no work. */
+static bool is_waiting(const struct change *change)
+{
+	if (change->state == STATE_SKIPPED)
+		return version_is_file(&change->own) || change->touched->too_deep;
+	return change->state == STATE_PENDING && (change_has_file(change) || !change->pending);
+}
+
 static int pending_count(struct review *review, size_t *count, struct error *error)
 {
 	struct journal unfinished;
@@ -93,7 +105,7 @@ static int pending_count(struct review *review, size_t *count, struct error *err
 	    judge_changes(review, DETAIL_STATES, false, error) < 0)
 		return -1;
 	LIST_EACH (change, review)
-		*count += change->state == STATE_PENDING && change_has_file(change);
+		*count += is_waiting(change);
 	if (unfinished.digest && *count == 0)
 		*count = 1;
 	return 0;

@@ -6,8 +6,8 @@
 /* Before each launch: if its layers will be new, notes what `land` must know of the project. */
 int review_begin(const struct session *session, const struct plan *plan, struct error *error);
 /*
- * How many files `land` would bring, or would refuse to. A session whose project is not
- * copy-on-write has none.
+ * How many files and empty directories `land` would bring, refuse or skip. A session whose project
+ * is not copy-on-write has none.
  */
 int review_pending(const struct session *session, const struct host *host, size_t *count,
 		   struct error *error);

@@ -38,10 +38,19 @@ const char *change_status(const struct change *change)
 	return version_is_file(&change->own) ? "modified" : "deleted";
 }
 
+static const char *paths_start(const struct review *review)
+{
+	const char *current = review->host->current_dir;
+
+	current = current ? host_resolve(review->host, current).path : "/";
+	return path_below(current, review->plan.project) ? current : review->plan.project;
+}
+
 /* A PATH's last name is kept as it is: it may be a link that changed. */
 static const char *path_relative(const struct review *review, const char *given)
 {
-	const char *project = review->plan.project, *path = path_clean(path_join(project, given));
+	const char *project = review->plan.project;
+	const char *path = path_clean(path_join(paths_start(review), given));
 
 	if (*given != '/')
 		return path_below(path, project);
@@ -74,7 +83,7 @@ int survey_check_chosen(const struct review *review, struct error *error)
 			return error_set(
 				error, ERROR_USAGE,
 				"neither the project nor the sandbox has %s; a PATH starts at %s",
-				*name, review->plan.project);
+				*name, paths_start(review));
 	}
 	return 0;
 }

@@ -19,10 +19,10 @@ def test_changes_wait_until_they_land(box, review):
     card = review.diff()
     assert (card["session"], card["insertions"], card["deletions"]) == (SESSION, 2, 1)
     assert [tuple(file.values()) for file in card["files"]] == [
-        ("a", "modified", 1, 0, False),
-        ("b", "deleted", 0, 1, False),
-        ("blob", "added", 0, 0, True),
-        ("link", "added", 1, 0, False),
+        ("a", "modified", 1, 0, False, "100644", "100644"),
+        ("b", "deleted", 0, 1, False, "100644"),
+        ("blob", "added", 0, 0, True, "100644"),
+        ("link", "added", 1, 0, False, "120000"),
     ]
     review.land("--expect", card["digest"])
     assert box.sh("ls; cat link") == "a\nblob\nlink\nsrc\none\nmore\n"
@@ -312,6 +312,57 @@ def test_close_keeps_pending_changes(box):
     review.command("close", status=1)
     review.land()
     review.command("close")
+
+
+@pytest.mark.parametrize(
+    "work", ["mkdir -p empty/too", "truncate -s 5G image", "ln -s a .gitmodules"]
+)
+def test_close_keeps_what_is_no_file_or_cannot_land(user_box, work):
+    review = Review(user_box)
+    review.agent(f"mkfifo pipe; {work}")
+    assert "1 change waiting" in review.command("close", status=1).stderr
+    review.discard(work.split()[-1].partition("/")[0])
+    review.command("close")
+
+
+def test_commits_that_the_working_tree_does_not_show_are_named(box, review):
+    box.git_init()
+    review.agent("git checkout -qb feat; touch a; git add a; git commit -qm a; git branch same")
+    assert review.command("diff").stderr == ""
+    review.agent("git checkout -q main")
+    assert "refs/heads/feat is not checked out" in review.command("diff").stderr
+    review.agent("git merge -q feat")
+    assert review.land().stderr == ""
+    review.command("close")
+    assert review.read("a") == ""
+
+
+def test_a_path_starts_at_the_current_directory_if_that_is_in_the_project(user_box):
+    box, review = user_box, Review(user_box)
+    box.sh(FILES)
+    review.agent("echo 2 | tee a b src/x src/deep/y")
+    box.sh(f"cd src/deep; {review.shell('discard', '.', '../../b')}")
+    assert set(review.pending()) == {"a", "src/x"}
+    box.sh(f"cd ..; {review.shell('discard', 'a')}")
+    assert set(review.pending()) == {"src/x"}
+
+
+def test_the_card_shows_changes_of_mode_and_type(user_box):
+    user_box.sh(FILES)
+    review = Review(user_box)
+    review.agent("chmod 700 a; ln -sf a b")
+    modes = [(file["oldMode"], file["mode"]) for file in review.diff()["files"]]
+    assert modes == [("100644", "100700"), ("100644", "120000")]
+
+
+def test_changes_in_memory_are_said_to_have_ended(user_box):
+    review = Review(user_box, live=True, sandbox="scratch", sandboxReview=False)
+    review.agent("touch a")
+    assert review.command("diff").stderr == ""
+    review.stop()
+    assert review.pending() == {}
+    for command in ("diff", "land"):
+        assert '"scratchStorage": "disk"' in review.command(command).stderr
 
 
 def test_a_session_that_writes_through_has_nothing_to_review(box):

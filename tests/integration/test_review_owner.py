@@ -37,6 +37,69 @@ def test_a_conflict_is_named_and_nothing_lands(box, review, agent, owner, name):
     assert review.read("harmless") == ""
 
 
+# Deeper than the launcher looks at a start.
+FAR = "d/" * 70
+
+
+@pytest.mark.parametrize("top", ["", FAR], ids=["near", "far"])
+@pytest.mark.parametrize(
+    "agent, owner, name",
+    [
+        ("rm -r src", "mv ~/other src/; touch src/other/new", "src/other/x"),
+        ("echo 2 >>src/x", "mv src ~/old; mv ~/other src; touch src/new", "src/x"),
+        ("echo 2 >>src/x", "mv ~/src ~/old; mv ~/twin ~/src", "src/x"),
+    ],
+)
+def test_a_directory_that_was_moved_in_keeps_its_files(box, top, agent, owner, name):
+    box.sh(f"mkdir -p ./{top}; cd ./{top}; {FILES}; mkdir ~/other; echo thesis >~/other/x")
+    box.git_init()
+    box.sh(f"cp -a ~/src ~/twin; echo thesis >~/twin/project/{top}src/x")
+    review = Review(box)
+    review.agent(f"cd ./{top}; {agent}")
+    box.sh(f"cd ./{top}; {owner}")
+    review.refuses(top + name)
+
+
+@pytest.mark.parametrize("top, committed", [("", False), (FAR, True)], ids=["near", "far"])
+def test_the_owner_may_work_in_the_same_directories(box, review, top, committed):
+    box.sh(f"mkdir -p ./{top}; cd ./{top}; {FILES}")
+    if committed:
+        box.git_init()
+    review.agent(f"cd ./{top}; echo 2 >>src/x; sed -i s/y/z/ src/deep/y; rm a")
+    box.sh(f"cd ./{top}; sed -i s/two/2/ b; touch src/new src/deep/new")
+    review.land()
+    assert box.sh(f"cd ./{top}; cat b src/x src/deep/y") == "2\nx\n2\nz\n"
+
+
+def test_a_landing_casts_no_doubt_on_its_own_directories(user_box):
+    user_box.sh(f"mkdir -p {FAR}; cd {FAR}; {FILES}")
+    review = Review(user_box)
+    for edit in ("touch new src/new", "echo 2 >>src/x"):
+        review.agent(f"cd {FAR}; {edit}")
+        review.land()
+    assert review.read(f"{FAR}src/x") == "x\n2\n"
+
+
+@pytest.mark.parametrize("owner", ["git mv a moved", "git rm -q a"])
+def test_a_file_that_the_owner_committed_away_does_not_come_back(box, review, owner):
+    box.sh(FILES)
+    box.git_init()
+    review.agent("sed -i s/o/0/ a; rm b")
+    box.sh(f"{owner}; git commit -qm away")
+    review.refuses("a")
+
+
+def test_a_file_that_the_agent_only_touched_is_the_owners(box, review):
+    box.sh(FILES)
+    box.git_init()
+    box.sh("echo unwanted >>src/x")
+    review.agent("touch a b; git checkout -q src/x")
+    box.sh("echo owner >>a; git commit -qm mine a; echo owner >>b")
+    assert review.pending() == {"src/x": "modified"}
+    review.land()
+    assert box.sh("cat a b src/x") == "one\nowner\ntwo\nowner\nx\n"
+
+
 def test_the_index_tells_a_file_saved_by_rename_from_a_new_one(box, review):
     box.sh(FILES + "; git init -q; git add -A")
     review.agent("rm -r src")
