@@ -79,10 +79,10 @@ static void rule_read(struct network_rule *rule, const struct json *value, enum 
 		      enum zone_mode mode, struct faults *faults)
 {
 	static const char *const keys[] = {"cidr", "domain", "protocol", "ports", NULL};
-	const struct json *cidr = json_member(value, "cidr"),
-			  *domain = json_member(value, "domain"),
-			  *protocol = json_member(value, "protocol"),
-			  *ports = json_member(value, "ports");
+	const struct json *cidr = field_optional(value, "cidr"),
+			  *domain = field_optional(value, "domain"),
+			  *protocol = field_optional(value, "protocol"),
+			  *ports = field_optional(value, "ports");
 	int choice = PROTOCOL_ALL;
 
 	if (!field_object(value, keys, faults))
@@ -91,7 +91,8 @@ static void rule_read(struct network_rule *rule, const struct json *value, enum 
 		fault_add(faults, domain, "a rule has \"cidr\" or \"domain\"; make two rules");
 	else if (domain)
 		domain_read(rule, domain, mode, faults);
-	else if (field_required(value, "cidr", "\"10.20.0.0/16\", or a \"domain\"", faults))
+	else if ((cidr = field_required(value, "cidr", "\"10.20.0.0/16\", or a \"domain\"",
+					faults)))
 		range_read(rule, cidr, zone, faults);
 
 	if (protocol)
@@ -163,6 +164,15 @@ static void dns_servers_read(struct addresses *servers, const struct json *polic
 	}
 }
 
+static bool has_domain(const struct network_policy *policy)
+{
+	TABLE_EACH (zone, policy->zones)
+		LIST_EACH (rule, &zone->rules)
+			if (rule->domain)
+				return true;
+	return false;
+}
+
 static void forwards_read(struct network_policy *policy, struct faults *faults)
 {
 	ports_read(&policy->host_ports, field_optional(policy->json, "hostPorts"), faults);
@@ -173,6 +183,11 @@ static void forwards_read(struct network_policy *policy, struct faults *faults)
 				  "%u is in \"hostPorts\" too, and would lead back to itself; keep "
 				  "one of the two",
 				  port->number);
+	LIST_EACH (port, &policy->host_ports)
+		if (port->number == PORT_DNS && policy->dns_servers.count && has_domain(policy))
+			fault_add(
+				faults, port->json,
+				"with domain rules, port 53 is the sandbox's own resolver; leave it out");
 }
 
 const struct network_policy *network_policy_read(const struct json *value, struct faults *faults)

@@ -62,6 +62,8 @@ VALID = RICH + [
     oncall(credentialsSourceDir="/a", cliId=" Claude-Code "),
     rule(cidr="::ffff:10.0.0.0/104"),
     rule(domain="a." * 126 + "a."),
+    rule("denylist", cidr="192.0.2.1", domain=None, protocol=None, ports=None),
+    rule(cidr=None, domain="example.com"),
     network(version=1.0, hostPorts=[80] * 256),
 ]
 INVALID = [
@@ -99,6 +101,8 @@ INVALID = [
     rule("denylist", domain="example.com"),
     rule(cidr="192.0.2.1", domain="example.com"),
     rule(cidr="192.0.2.1", ports=[1]),
+    rule(cidr="192.0.2.1", protocol=None, ports=[1]),
+    rule(cidr=None),
     rule(cidr="192.0.2.1", protocol="tcp", ports=[]),
     rule(cidr="::ffff:10.0.0.0/8"),
     rule(domain="*.example.com"),
