@@ -19,6 +19,23 @@ static bool resembles_address(const char *subject)
 		(subject[digits] == ':' || subject[digits] == '/' || !subject[digits]));
 }
 
+/* Only a port or a protocol tells a name from a file that is yet to be made. */
+static bool name_parse(const char *subject, struct destination *destination)
+{
+	if (!destination_parse_name(subject, destination))
+		return false;
+	if (!text_equal(destination->name, "localhost"))
+		return strchr(subject, ':') || (strchr(subject, '/') && strchr(subject, '.'));
+	destination->name = NULL;
+	return address_parse("127.0.0.1", &destination->address);
+}
+
+static bool is_ambiguous(const struct plan *plan, const char *subject)
+{
+	return plan->network && network_plan_has_domains(plan->network) && strchr(subject, '.') &&
+	       domain_parse(subject);
+}
+
 static int answer_find(const struct plan *plan, const char *subject, struct answer *answer,
 		       struct error *error)
 {
@@ -28,15 +45,22 @@ static int answer_find(const struct plan *plan, const char *subject, struct answ
 	const struct rule *rule;
 
 	if (destination_parse(subject, &destination) ||
-	    (!exists &&
-	     (strchr(subject, ':') || (plan->network && network_plan_has_domains(plan->network))) &&
-	     destination_parse_name(subject, &destination))) {
+	    (!exists && name_parse(subject, &destination))) {
 		struct network_verdict verdict = plan_explain_destination(plan, &destination);
 
 		*answer = (struct answer){verdict.allowed ? "allow" : "block", verdict.rule,
 					  verdict.origin};
 		return 0;
 	}
+	if (strstr(subject, "://"))
+		return error_set(
+			error, ERROR_USAGE,
+			"`explain` takes no URL; give its host and port, such as example.com:443");
+	if (!exists && is_ambiguous(plan, subject))
+		return error_set(
+			error, ERROR_USAGE,
+			"\"%s\" could be a file or a host; write ./%s, or add a port or /tcp",
+			subject, subject);
 	if (!*subject || (!exists && resembles_address(subject)))
 		return error_set(
 			error, ERROR_USAGE,

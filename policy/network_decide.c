@@ -114,11 +114,14 @@ static struct network_verdict by_name(const struct network_plan *plan,
 						json_place(policy->json)};
 	if (policy->zones[ZONE_PRIVATE].mode == ZONE_ALLOWLIST) {
 		verdict = by_zone(policy, ZONE_PRIVATE, destination, false);
+		verdict.rule = text_format("%s, if its address is private", verdict.rule);
 		if (verdict.allowed)
 			return verdict;
 	}
 	verdict = by_zone(policy, ZONE_PUBLIC, destination, false);
-	if (!plan->names_filtered)
+	if (verdict.allowed)
+		verdict.rule = text_format("%s, if its address is public", verdict.rule);
+	else if (!plan->names_filtered)
 		verdict.rule = text_format("%s (by name alone; its address decides)", verdict.rule);
 	return verdict;
 }

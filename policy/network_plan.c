@@ -52,6 +52,20 @@ static int proxy_resolve(const struct network_plan *plan, const struct destinati
 	return addresses->count ? 0 : host->addresses(host, proxy->name, addresses);
 }
 
+/* Inside, the host's ports are at 127.0.0.1 alone. */
+static const char *loopback_cure(const struct network_policy *policy,
+				 const struct destination *proxy)
+{
+	const char *opening = text_format("add %u to \"hostPorts\"", proxy->port);
+	bool is_open = ports_find(&policy->host_ports, proxy->port);
+
+	if (text_equal(proxy->name, "localhost") ||
+	    text_equal(address_text(&proxy->address), "127.0.0.1"))
+		return is_open ? NULL : opening;
+	return text_format("write its address as 127.0.0.1%s%s", is_open ? "" : ", and ",
+			   is_open ? "" : opening);
+}
+
 /* Of a name's addresses, keeps those that the policy allows. */
 static int proxy_pin(struct network_plan *plan, const char *variable, const char *url,
 		     const struct host *host, struct error *error)
@@ -81,10 +95,11 @@ static int proxy_pin(struct network_plan *plan, const char *variable, const char
 	if (plan->proxies.count > before)
 		return 0;
 	return error_set(error, ERROR_PROXY_REFUSED,
-			 "the network policy blocks the proxy in %s, %s (%s); allow it %s",
-			 variable, destination_text(destination), verdict.rule,
-			 address_is_loopback(&destination->address) ? "in \"hostPorts\""
-								    : "in its zone");
+			 "the network policy blocks the proxy in %s, %s (%s); %s", variable,
+			 destination_text(destination), verdict.rule,
+			 address_is_loopback(&destination->address)
+				 ? loopback_cure(plan->policy, destination)
+				 : "allow it in its zone");
 }
 
 /* With both zones open any proxy may be tried, but one on the host's loopback would only fail. */
@@ -95,12 +110,12 @@ static void proxy_warn(struct network_plan *plan, const char *variable, const ch
 	if (proxy_parse(text_trim(url), &proxy) &&
 	    (proxy.name ? text_equal(proxy.name, "localhost")
 			: address_is_loopback(&proxy.address)) &&
-	    !ports_find(&plan->policy->host_ports, proxy.port))
+	    loopback_cure(plan->policy, &proxy))
 		strings_add(
 			&plan->warnings,
 			text_format(
-				"the proxy in %s is on the host's loopback, which is closed; add %u to \"hostPorts\"",
-				variable, proxy.port));
+				"the proxy in %s is on the host's loopback, which is closed; %s",
+				variable, loopback_cure(plan->policy, &proxy)));
 }
 
 static int proxies_judge(struct network_plan *plan, const char *const *environment,
@@ -121,11 +136,11 @@ static int proxies_judge(struct network_plan *plan, const char *const *environme
 		if (unjudged)
 			proxy_warn(plan, variable, strchr(*entry, '=') + 1);
 		else if (!trusted)
-			return error_set(error, ERROR_PROXY_REFUSED,
-					 "%s: the proxy in %s would carry traffic past the zones; "
-					 "list it in \"envUnset\", or set \"proxyMode\": "
-					 "\"trusted-egress\"",
-					 place, variable);
+			return error_set(
+				error, ERROR_PROXY_REFUSED,
+				"%s: the proxy in %s would carry traffic past the zones; "
+				"unset the variable or, for a new session, list it in \"envUnset\" or set \"proxyMode\": \"trusted-egress\"",
+				place, variable);
 		else if (proxy_pin(plan, variable, strchr(*entry, '=') + 1, host, error) < 0)
 			return -1;
 	}
@@ -154,15 +169,17 @@ static void host_ports_open(struct network_plan *plan)
 static void domains_collect(struct network_plan *plan)
 {
 	const struct network_policy *policy = plan->policy;
+	/* An open public zone needs every name, and lets data out by other ways too. */
+	bool filters = !zone_is_open(&policy->zones[ZONE_PUBLIC]);
 
-	if (plan->proxies.count || !policy->dns_servers.count)
+	/* Beside a proxy no answer opens an address, so a resolver could only filter. */
+	if (!policy->dns_servers.count || (plan->proxies.count && !filters))
 		return;
 	TABLE_EACH (zone, policy->zones)
 		LIST_EACH (rule, &zone->rules)
 			if (rule->domain && !strings_contain(&plan->domains, rule->domain))
 				strings_add(&plan->domains, rule->domain);
-	/* An open public zone needs every name, and lets data out by other ways too. */
-	plan->names_filtered = plan->domains.count && !zone_is_open(&policy->zones[ZONE_PUBLIC]);
+	plan->names_filtered = plan->domains.count && filters;
 }
 
 static const char *resolv_conf(const struct network_plan *plan)

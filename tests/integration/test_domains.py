@@ -1,10 +1,11 @@
 """Domain rules, against a DNS server that notes every name it is asked."""
 
+import json
 import shlex
 
 import pytest
 
-from box import HAS_ROOT
+from box import HAS_ROOT, refused as is_refused
 from internet import network_policy
 from network_fixtures import (
     DNS,
@@ -146,6 +147,34 @@ for source in ("2620:fe::53", "2620:fe::54"):
     policy = network_policy(EXAMPLE, dnsServers=["2620:fe::53"])
     result = user_box.run(f"{PYTHON} -c {shlex.quote(script)}", policy)
     assert result.stdout.split() == ["refused", "1"], result.stderr
+
+
+def test_a_trusted_proxy_leaves_the_names_filtered(box, internet):
+    policy = network_policy(
+        EXAMPLE,
+        [{"cidr": PRIVATE4}],
+        dnsServers=[DNS],
+        proxyMode="trusted-egress",
+        bot={"env": {"ALL_PROXY": place(PRIVATE4).partition("/")[0]}},
+    )
+    wanted = expect([place(PRIVATE4)], [place("example.com")], [place("notexample.com")])
+    assert probe(box, policy, wanted) == wanted
+    assert internet.asked == {"example.com"}
+
+
+def test_explain_tells_names_from_files(user_box):
+    policy = network_policy(EXAMPLE, [{"domain": "corp"}], dnsServers=[DNS], hostPorts=[80])
+
+    def explain(subject):
+        return user_box.launcher("explain", "--policy", json.dumps(policy), subject)
+
+    assert "if its address is public" in explain("example.com/tcp").stdout
+    assert "if its address is private" in explain("git.corp:22").stdout
+    assert "by host port 80" in explain("localhost:80").stdout
+    for file in ("./notes.txt", "Makefile", "src/tcp"):
+        assert explain(file).stdout.startswith("read-write")
+    is_refused(explain("notes.txt"), "a file or a host")
+    is_refused(explain("https://example.com/"), "no URL")
 
 
 def test_an_open_public_zone_keeps_all_its_names(box, internet):

@@ -163,6 +163,7 @@ static void each_fault_has_its_place(void **state)
 		{POLICY("{'mode':'allow','rules':[{'cidr':'1.1.1.1'}]}", SHUT, ""), "no rules"},
 		{POLICY(OPEN, "null", ""), "private: this is an object"},
 		{POLICY(OPEN, OPEN, ",'proxyMode':'trust'"), "proxyMode: this is"},
+		{POLICY(ONLY("{'domain':'a.com'}"), SHUT, ",'hostPorts':[53]"), "own resolver"},
 		{POLICY(OPEN, OPEN, ",'hostPorts':[80],'publishPorts':[80]"), "publishPorts[0]"},
 		{"{'version':2,'public':" OPEN ",'private':" OPEN ",'dnsServers':['1.1.1.1']}",
 		 "version: this launcher reads version 1, not 2"},
@@ -240,6 +241,9 @@ static void proxies_are_refused_without_their_passwords(void **state)
 		{POLICY(OPEN, OPEN, TRUSTED), "HTTP_PROXY=http://u:hunter2", "does not name"},
 		{POLICY(OPEN, OPEN, TRUSTED), "HTTP_PROXY=http://hunter2:a/b@gone", "not resolve"},
 		{POLICY(OPEN, OPEN, TRUSTED), "HTTP_PROXY=u:hunter2@localhost:7890", "hostPorts"},
+		{POLICY(OPEN, OPEN, TRUSTED ",'hostPorts':[80]"), "HTTP_PROXY=[::1]",
+		 "as 127.0.0.1"},
+		{POLICY(OPEN, SHUT, ""), "HTTP_PROXY=1.1.1.1", "unset the variable"},
 		{POLICY(OPEN, SHUT, TRUSTED), "HTTP_PROXY=http://proxy.corp", "private block"},
 	};
 	struct error error;
@@ -260,10 +264,11 @@ static void a_proxy_on_the_closed_loopback_gets_a_warning(void **state)
 	const struct network_plan *plan =
 		plan_of(POLICY(OPEN, OPEN, ",'hostPorts':[7890]"),
 			VARIABLES("HTTP_PROXY=127.0.0.1:7890", "ALL_PROXY=socks5://localhost:7891",
-				  "HTTPS_PROXY=proxy.corp"));
+				  "HTTPS_PROXY=proxy.corp", "https_proxy=http://[::1]:7890"));
 
 	(void)state;
-	assert_int_equal(plan->warnings.count, 1);
+	assert_int_equal(plan->warnings.count, 2);
+	assert_holds(plan->warnings.items[1], "write its address as 127.0.0.1");
 	assert_holds(plan->warnings.items[0], "add 7891 to \"hostPorts\"");
 }
 
