@@ -54,8 +54,10 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 	A destination is _ADDRESS_[:_PORT_][/tcp|/udp], with brackets round an IPv6
 	address that has a port, or a name in place of the address. It is *allow*
 	or *block*. The protocol is TCP unless given. Without a port, only rules
-	that have no ports apply. A loopback address is the host's. A name is not
-	resolved: domain rules judge it.
+	that have no ports apply. A loopback address, or localhost, is the host's.
+	A name needs a port or a protocol, and is not resolved: domain rules judge
+	it. Under those, a bare _notes.txt_ that does not exist is refused as
+	ambiguous. A URL is always refused.
 
 *check* [*--json*]
 	Lists the faults and warnings of a policy: of every bot, unless *--bot*.
@@ -96,13 +98,16 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 	Gives the sandbox the real files again. With no _PATH_ that includes
 	ignored files and _.git_, and so the agent's commits.
 
-	For these three, a _PATH_ is absolute or starts at the project, is no
-	pattern, and covers all below it.
+	For these three, a relative _PATH_ starts at the current directory if that
+	is in the project, else at the project. It is no pattern, and covers all
+	below it. A stopped scratch session in memory has no changes left, and
+	they say so.
 
 *close* *--session* _ID_ [*--force*]
 	Ends the session as SIGTERM does, and removes its directory. If review
 	holds changes, the status is 1 and they are kept, unless *--force*.
-	Closing twice is fine.
+	Ignored files and commits do not count: *diff* and *land* name the branches
+	that are not checked out. Closing twice is fine.
 
 # OPTIONS
 
@@ -311,8 +316,10 @@ and *outbox* are null without a session. An error can follow *ready*.
 *diff*
 	*session*, *digest*, *insertions*, *deletions*, *ignored* (a count);
 	*files*, each with *path*, *status* (*added*, *modified*, *deleted*),
-	*insertions*, *deletions*, *binary*, and *conflict* (a sentence) if there
-	is one; *directories*, the empty ones; *skipped*, what cannot land, with a
+	*insertions*, *deletions*, *binary*, *mode* and *oldMode* (of the sides
+	that exist: "100644" and the like, or "120000" for a link), and *conflict*
+	(a sentence) if there is one;
+	*directories*, the empty ones; *skipped*, what cannot land, with a
 	*reason*; and with *--all*, *outside*. A name that is not UTF-8 has its
 	exact bytes in *pathHex*.
 

@@ -411,7 +411,13 @@ name that answers with a private address opens nothing.
 Unless the public zone is *allow* or *denylist*, every other name gets NXDOMAIN
 without leaving the machine, and the command cannot reach port 53 of
 *dnsServers* itself. So list as a *domain* every name that must resolve, also
-where a *cidr* rule covers its address.
+where a *cidr* rule covers its address. *--trace* lists the names that were
+refused; *status* has only addresses.
+
+A name in the host's _/etc/hosts_ is never asked for, and so opens nothing: give
+its address a *cidr* rule. *hostPorts* may not hold 53. The resolver serves one
+TCP connection at a time, and nothing else meanwhile: a program that leaves one
+open to it stops name resolution in its own sandbox until it closes it.
 
 ## Proxies
 
@@ -424,6 +430,9 @@ other *hostPorts* are closed too. There must be a proxy, and a zone or
 *hostPorts* must allow each. A proxy's name is resolved once, on the host; those
 of its addresses that are allowed go into the sandbox's _/etc/hosts_. Without a
 port, a proxy is taken to be on 80, on 443 for https and on 1080 for socks.
+Write one on the host's loopback as 127.0.0.1 or localhost. Domain rules still
+filter the names that the sandbox resolves, but not those that it gives the
+proxy.
 
 # LIMITS
 

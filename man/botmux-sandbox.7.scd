@@ -296,6 +296,9 @@ agent committed lands as changes to the working tree. These stay behind:
   link named _.gitmodules_, and files whose holes and hard links add up to more
   than 4 GiB.
 
+Other branches and the stash do not land. *diff* and *land* name those that the
+sandbox has moved to another commit than its HEAD, unless git has packed them.
+
 Git treats a file above 16 MiB as binary, and is stopped after five minutes of
 processor time.
 
@@ -311,11 +314,25 @@ An owner's new file in a directory that the agent deleted stays. So does a file
 there that the owner saved by rename, which looks the same, unless git's index
 still has the earlier version: then it is a conflict.
 
+The _starting commit_ is the one that HEAD was when the layer was made, by the
+project's reflog. If the project's file was touched and the agent's is that
+commit's, the agent has changed nothing, even if it undid an uncommitted edit.
+
 An owner's deletion of a file that the agent changed is a conflict if git's index
-still lists the file, if its directory went too, or if the agent edited it in
-place and neither deleted nor replaced another. Otherwise the file is listed as
-added. A directory that the owner moved into another's place is noticed until
-its entries change.
+or the starting commit has the file, if its directory went too, or if the agent
+edited it in place and neither deleted nor replaced another. Otherwise the file
+is listed as added.
+
+Files keep their ctimes when a directory above them is moved. So the launcher
+notes the inodes of the project and of its uppermost directories as the layer is
+made (at most 256, from 2048 entries of 64 directories), and *land* adds those
+that it finds in place. Below a directory that is no longer the one noted, every
+file of the project that the agent's changes would replace or delete is in
+conflict. So it is below one that was not noted, once both it and its parent have
+gained or lost names, except for files that are as in the starting commit. Deep
+in a large project, the owner's work beside an untracked or edited file can
+therefore cause a needless conflict. A file system that is mounted over a
+directory of the project meanwhile is not noticed.
 
 ## Afterwards
 
@@ -324,6 +341,12 @@ follows the project again. A running one keeps copies, because a mounted layer
 must not change: it does not see the owner's later edits of those files until
 they are discarded, or until a *land* while it is stopped. Those edits are never
 shown as pending or undone.
+
+*fuse-overlayfs*(1) knows files by their inode numbers. While it serves the
+project, *land* keeps a link to each file that it replaces or deletes, until the
+next run. If the owner replaces or deletes a file that such a sandbox has looked
+at, and the number is used again, the sandbox can take two files for one until
+it is resumed. The kernel's overlay has no such fault.
 
 If a running sandbox deletes a file inside a directory that it made and that has
 landed meanwhile, the deletion is pending as usual, but the kernel's overlay
