@@ -488,6 +488,13 @@ _review/drafts_, _review/landing_
 	a stamp of what is to be there, and the name of its draft. A stamp is
 	*none*, *directory* or "inode mode size seconds nanoseconds".
 
+_review/landmarks_
+	For some of the project's directories: name and decimal inode number.
+
+_review/retired/_
+	Links to files that landings took from under a running FUSE layer. The next
+	run removes them.
+
 _review/stage/_
 	One command's copies and its bare git repository. Disposable.
 
