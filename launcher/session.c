@@ -17,6 +17,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/tree.h"
 
 enum {
@@ -248,9 +249,13 @@ int session_remove(const struct host *host, const char *id, bool exists, struct 
 {
 	const char *path = path_join(sessions_dir(host), id),
 		   *closing = path_join(path_parent(path), text_format(".closing-%s", id));
+	bool failed;
 
-	if (tree_remove(AT_FDCWD, closing) < 0 ||
-	    (exists && (rename(path, closing) < 0 || tree_remove(AT_FDCWD, closing) < 0)))
+	progress_say("removing the session");
+	failed = tree_remove(AT_FDCWD, closing) < 0 ||
+		 (exists && (rename(path, closing) < 0 || tree_remove(AT_FDCWD, closing) < 0));
+	progress_say(NULL);
+	if (failed)
 		return error_errno(error, ERROR_SYSTEM, "cannot remove all of session %s (in %s)",
 				   id, path_parent(path));
 	return 0;

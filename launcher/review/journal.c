@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "launcher/review/place.h"
 #include "launcher/review/records.h"
 
@@ -202,12 +203,15 @@ static int directories_sync(const struct journal *journal, bool drafts)
 
 static int drafts_write(const struct review *review, struct journal *journal, struct error *error)
 {
-	LIST_EACH (step, journal)
-		if (step_prepare(review, step, syncs_in_bulk(journal) ? FILE_CACHED : FILE_SYNCED) <
-		    0)
+	enum durability durability = syncs_in_bulk(journal) ? FILE_CACHED : FILE_SYNCED;
+
+	LIST_EACH (step, journal) {
+		progress_step("writing", (size_t)(step - journal->items), journal->count);
+		if (step_prepare(review, step, durability) < 0)
 			return error_errno(error, ERROR_SYSTEM,
 					   "nothing has landed: cannot write %s",
 					   path_join(journal->project, step->name));
+	}
 	if (directories_sync(journal, true) < 0)
 		return error_errno(error, ERROR_SYSTEM, "nothing has landed: cannot sync %s",
 				   journal->project);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "launcher/review/changeset.h"
 
 static bool is_recent(const struct review *review, struct timespec time)
@@ -119,6 +120,7 @@ static int contents_stage(struct review *review, enum detail detail, struct erro
 		bool shown = !change->ignored &&
 			     (detail == DETAIL_ALL || (detail == DETAIL_CHOSEN && change->chosen));
 
+		progress_step("copying", (size_t)(change - review->items), review->count);
 		if (change->state == STATE_UNJUDGED &&
 		    (shown || may_be_equal || change->base.name || change->committed.count) &&
 		    (stage_add(review, change, SIDE_OWN, error) < 0 ||

@@ -20,7 +20,10 @@ def submounts(box, count):
 def bots(box, count):
     entries = [{"name": f"b{n}", "larkAppSecret": "s" * 32, **ONCALL} for n in range(count)]
     file = box.write(f"{count}.json", json.dumps(entries))
-    return {"run": ["--policy", file, "--bot", "b1", "--", "true"], "check": ["check", "--policy", file]}
+    return {
+        "run": ["--policy", file, "--bot", "b1", "--", "true"],
+        "check": ["check", "--policy", file],
+    }
 
 
 def sessions(box, count):
@@ -50,9 +53,20 @@ def measure(bench, is_root, furnish, count):
 
 def run(bench):
     is_root = [box.is_root for _, box in bench.boxes()][-1]
-    for furnish, small in ((path_rules, 10), (path_rules, 100), (submounts, 20), (bots, 200), (sessions, 50), (changed_files, 200)):
-        (few, few_peaks), (many, many_peaks) = (measure(bench, is_root, furnish, n) for n in (small, 10 * small))
+    for furnish, small in (
+        (path_rules, 10),
+        (path_rules, 100),
+        (submounts, 20),
+        (bots, 200),
+        (sessions, 50),
+        (changed_files, 200),
+    ):
+        (few, few_peaks), (many, many_peaks) = (
+            measure(bench, is_root, furnish, n) for n in (small, 10 * small)
+        )
         for name in few:
             label = f"{name}, {10 * small} / {small} {furnish.__name__.replace('_', ' ')}"
             bench.report(f"{label}: time", many[name], few[name], 10)
-            bench.report(f"{label}: memory", many_peaks[name] / 1024, few_peaks[name] / 1024, 10, unit="MB")
+            bench.report(
+                f"{label}: memory", many_peaks[name] / 1024, few_peaks[name] / 1024, 10, unit="MB"
+            )

@@ -50,12 +50,16 @@ def kilobytes(pid, field):
 
 def memory(bench, box, label):
     live = box.start(ONCALL)
-    bench.report(f"{label}: the launcher's peak", kilobytes(live.pid, "VmHWM") / 1024, most=4, unit="MB")
+    bench.report(
+        f"{label}: the launcher's peak", kilobytes(live.pid, "VmHWM") / 1024, most=4, unit="MB"
+    )
     live.stop()
     live = box.start(SCRATCH)
     helpers = [pid for pid in family(live.pid) if name_of(pid) != "sh"]
     idle = sum(kilobytes(pid, "VmRSS") for pid in helpers) / 1024
-    bench.report(f"{label}: idle scratch, all {len(helpers)} processes' RSS", idle, most=10, unit="MB")
+    bench.report(
+        f"{label}: idle scratch, all {len(helpers)} processes' RSS", idle, most=10, unit="MB"
+    )
     live.stop()
 
 
@@ -93,7 +97,9 @@ def run(bench):
         bench.report(f"{label}: oncall / bubblewrap, same mounts", oncall, times["same"], 1.15)
         bench.report(f"{label}: oncall / the smallest bubblewrap", oncall, times["smallest"], 2)
         bench.report(f"{label}: 200 bots and a session / oncall", times["bots"], oncall, 1.15)
-        bench.report(f"{label}: scratch / oncall", times["scratch"], oncall, 2 if box.is_root else 6)
+        bench.report(
+            f"{label}: scratch / oncall", times["scratch"], oncall, 2 if box.is_root else 6
+        )
         on_disk = {
             "oncall": commands["oncall"],
             "review": [*box.command(REVIEW, ["--session", "review"]), TRUE],

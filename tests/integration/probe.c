@@ -24,17 +24,21 @@ static int connects(const char *name)
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", name);
 	if (*name == '@')
 		address.sun_path[0] = '\0';
-	return connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + strlen(name)) == 0;
+	return connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address,
+		       offsetof(struct sockaddr_un, sun_path) + strlen(name)) == 0;
 }
 
 static int attempt(const char *name, const char *argument)
 {
 	if (strcmp(name, "typing") == 0)
-		return reaches(SYS_ioctl, -1, TIOCSTI) || reaches(SYS_ioctl, -1, TIOCLINUX) || reaches(SYS_ioctl, -1, (long)(1ULL << 32 | TIOCSTI));
+		return reaches(SYS_ioctl, -1, TIOCSTI) || reaches(SYS_ioctl, -1, TIOCLINUX) ||
+		       reaches(SYS_ioctl, -1, (long)(1ULL << 32 | TIOCSTI));
 	if (strcmp(name, "keyring") == 0)
-		return reaches(SYS_keyctl, -1, 0) || reaches(SYS_add_key, 0, 0) || reaches(SYS_request_key, 0, 0);
+		return reaches(SYS_keyctl, -1, 0) || reaches(SYS_add_key, 0, 0) ||
+		       reaches(SYS_request_key, 0, 0);
 	if (strcmp(name, "kernel") == 0)
-		return reaches(SYS_bpf, -1, 0) || reaches(SYS_perf_event_open, 0, 0) || reaches(SYS_userfaultfd, 1, 0) || reaches(SYS_io_uring_setup, 0, 0);
+		return reaches(SYS_bpf, -1, 0) || reaches(SYS_perf_event_open, 0, 0) ||
+		       reaches(SYS_userfaultfd, 1, 0) || reaches(SYS_io_uring_setup, 0, 0);
 	if (strcmp(name, "handle") == 0)
 		return reaches(SYS_open_by_handle_at, -1, 0);
 	if (strcmp(name, "vsock") == 0)

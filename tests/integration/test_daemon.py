@@ -57,7 +57,11 @@ def test_a_temporary_directory_that_is_not_there_is_not_named(box):
 def test_the_app_secret_is_nowhere_inside(box, mode):
     secret = "hunter2-" + "app-secret"
     box.write(".botmux/bots.json", secret)
-    policy = {**mode, "larkAppSecret": secret, "env": {"COPY": secret, "CONTROL": "hunter2-control"}}
+    policy = {
+        **mode,
+        "larkAppSecret": secret,
+        "env": {"COPY": secret, "CONTROL": "hunter2-control"},
+    }
     env = {"LARK_APP_SECRET": secret, "OTHER": f"a {secret}"}
     script = "grep -rahos 'hunter2-[a-z-]\\+' ~ /run /tmp /proc/*/environ /proc/*/cmdline | sort -u"
     assert box.output(script, policy, SESSION, env=env) == "hunter2-control\n"
@@ -129,7 +133,10 @@ def test_the_ready_event(box, policy):
     live.sh("echo inside > file")
     ready = live.ready
     assert (ready["event"], ready["pid"], ready["session"]) == ("ready", live.pid, "one")
-    assert (ready["mode"], ready["outbox"]) == (policy["sandbox"], f"{box.session_dir('one')}/outbox")
+    assert (ready["mode"], ready["outbox"]) == (
+        policy["sandbox"],
+        f"{box.session_dir('one')}/outbox",
+    )
     assert box.sh(f"cat {ready['root']}{box.project}/file") == "inside\n"
 
 

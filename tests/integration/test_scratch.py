@@ -278,7 +278,8 @@ def test_a_directory_of_the_project_that_is_made_anew_is_empty(box, policy):
 
 def test_a_spoilt_first_process_cannot_loosen_a_later_command(box):
     source = """#include <unistd.h>
-        __attribute__((constructor)) void spoil(void) { if (getpid() == 1) pwrite(4, "f0", 2, 0); }"""
+        __attribute__((constructor))
+        void spoil(void) { if (getpid() == 1) pwrite(4, "f0", 2, 0); }"""
     box.write(box.project / "spoil.c", source)
     box.output(
         "cc -shared -o /spoil.so spoil.c; echo /spoil.so > /etc/ld.so.preload", DISK, SESSION

@@ -156,3 +156,12 @@ def test_a_daemons_terminal_is_out_of_reach(box):
         return terminal.expect(r"status \d").endswith("0")
 
     assert reaches(OFF) and not reaches(ONCALL)
+
+
+def test_long_work_shows_progress_at_a_terminal_alone(user_box):
+    session = ["--session", "one"]
+    user_box.output("touch $(seq 600)", ONCALL, ["--review", *session])
+    assert user_box.launcher("diff", *session).stderr == ""
+    terminal = Terminal(user_box, ["env", "TERM=xterm", user_box.program, "land", *session])
+    terminal.expect("copying: 100 of 600(.|\n)*writing: 500 of 600")
+    assert terminal.process.wait(PATIENCE) == 0
