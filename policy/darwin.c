@@ -4,33 +4,44 @@
 
 static int limits_judge(const struct policy *policy, struct error *error)
 {
+	const struct json *all = json_member(policy->json, "sandboxLimits");
 	const struct {
 		bool asked;
-		const char *name;
+		const struct json *value;
 	} limits[] = {
-		{policy->limits.memory_megabytes != 0, "sandboxLimits.memoryMb"},
-		{policy->limits.processes != 0, "sandboxLimits.processes"},
-		{policy->limits.cpu_percent != 0, "sandboxLimits.cpuPercent"},
-		{policy->limits.temporary_megabytes != 0, "sandboxLimits.tmpSizeMb"},
+		{policy->limits.memory_megabytes != 0, json_member(all, "memoryMb")},
+		{policy->limits.processes != 0, json_member(all, "processes")},
+		{policy->limits.cpu_percent != 0, json_member(all, "cpuPercent")},
+		{policy->limits.temporary_megabytes != 0, json_member(all, "tmpSizeMb")},
 		{policy->layer_megabytes && policy_has_layers(policy) &&
 			 !policy_keeps_layers(policy),
-		 "scratchTmpfsSizeMb"},
+		 json_member(policy->json, "scratchTmpfsSizeMb")},
 	};
 
 	TABLE_EACH (limit, limits)
 		if (limit->asked)
-			return error_set(error, ERROR_LIMIT_UNENFORCEABLE,
-					 "macOS cannot enforce %s; take it out, or run on Linux",
-					 limit->name);
+			return error_set(
+				error, ERROR_LIMIT_UNENFORCEABLE,
+				"%s: macOS cannot enforce this limit; take it out, or run on Linux",
+				json_place(limit->value));
 	return 0;
 }
 
 int darwin_judge(const struct plan *plan, struct error *error)
 {
-	if (plan->policy->network)
+	const struct policy *policy = plan->policy;
+
+	if (policy->network)
 		return error_set(
 			error, ERROR_UNSUPPORTED,
-			"macOS cannot enforce sandboxNetworkPolicy; use \"sandboxNetwork\": false, or run on Linux");
+			"%s: macOS cannot enforce this; use \"sandboxNetwork\": false, or run on Linux",
+			json_place(json_member(policy->json, "sandboxNetworkPolicy")));
+	if (policy->review && policy->prompt_injection_none && plan->profile &&
+	    plan->profile->transcripts == TRANSCRIPTS_CURSOR)
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			"%s: \"none\" needs Cursor's transcripts under the project's path, and on macOS review works at another; turn review off, or run on Linux",
+			json_place(json_member(policy->json, "promptInjection")));
 	if (text_equal(plan->home, "/"))
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "on macOS the home cannot be /; set HOME to a directory below it");
@@ -39,7 +50,7 @@ int darwin_judge(const struct plan *plan, struct error *error)
 			error, ERROR_UNSUPPORTED,
 			"on macOS the project is cloned, so it cannot be %s, which holds the home; name a directory below that with --workdir",
 			plan->project);
-	return limits_judge(plan->policy, error);
+	return limits_judge(policy, error);
 }
 
 static void state_wish(struct draft *draft, const char *paths)

@@ -164,6 +164,28 @@ static void literals_put(struct seatbelt *seatbelt, const char *rule, struct str
 	buffer_format(&seatbelt->profile, ")\n");
 }
 
+/*
+ * Where a pin is missing, a prepared directory or a link could take its name. In a farm that
+ * matters only to the project, which may land; a tool must be free to make the likes of ~/.local.
+ */
+static void pins_put(struct compiler *compiler)
+{
+	const struct farm *farm = compiler->farm;
+	struct strings reserved = {0};
+
+	LIST_EACH (path, &compiler->pinned)
+		if (!farm->root || !path_below(*path, farm->root) ||
+		    path_below(*path, farm->directory))
+			strings_add(&reserved, *path);
+	/* A file renamed over a link would go with the throwaway home, and nobody would know. */
+	LIST_EACH (entry, &farm->throwaway)
+		if (entry->kind == FARM_LINK)
+			strings_add(&compiler->pinned,
+				    farm_entry_place(farm, &farm->throwaway, entry));
+	literals_put(compiler->seatbelt, "deny file-write-create", &reserved);
+	literals_put(compiler->seatbelt, "deny file-write-unlink", &compiler->pinned);
+}
+
 static void ways_put(struct compiler *compiler)
 {
 	const char *launcher = compiler->farm->plan->host->launcher;
@@ -183,7 +205,7 @@ static void ways_put(struct compiler *compiler)
 			pins_gather(compiler, region);
 	}
 	literals_put(compiler->seatbelt, "allow file-read-metadata", &compiler->passed);
-	literals_put(compiler->seatbelt, "deny file-write-unlink", &compiler->pinned);
+	pins_put(compiler);
 }
 
 void seatbelt_compile(struct seatbelt *seatbelt, const struct farm *farm)

@@ -16,6 +16,7 @@ static const struct service {
 	{"system.logger", "syslog()"},
 	{"logd", "os_log(), which the system's libraries call as they start"},
 	{"PowerManagement.control", "the CLIs keep the Mac awake while they work"},
+	{"FSEvents", "Node's fs.watch(), and so the watch modes of build tools"},
 	{"dnssd.service", "names, for Network.framework", true},
 	{"SystemConfiguration.DNSConfiguration", "the name servers, for c-ares and Go", true},
 	{"SystemConfiguration.configd", "the proxy settings; Rust's reqwest aborts without", true},
@@ -32,8 +33,10 @@ static const char processes[] =
 	"(allow process-info* (target same-sandbox))\n"
 	"; Nor these two, which change a file through a descriptor that is only for reading.\n"
 	"(deny system-fcntl (fcntl-command 80 110))\n"
-	"; Python's multiprocessing, and the notification center's counters.\n"
+	"; Python's multiprocessing, OpenMP's start, and the notification center's counters.\n"
 	"(allow ipc-posix-sem)\n"
+	"(allow sysctl-read (sysctl-name \"kern.sysv.semmns\"))\n"
+	"(allow ipc-posix-shm (ipc-posix-name-prefix \"/__KMP_REGISTERED_LIB_\"))\n"
 	"(allow ipc-posix-shm (ipc-posix-name-prefix \"/psm_\"))\n"
 	"(allow ipc-posix-shm-read* (ipc-posix-name \"apple.shm.notification_center\"))\n"
 	"(allow iokit-open (iokit-registry-entry-class \"RootDomainUserClient\"))\n"

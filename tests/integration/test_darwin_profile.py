@@ -128,6 +128,36 @@ def test_what_does_not_exist_yet_is_guarded(user_box, policy):
     assert creatable(".git/commondir") == (policy is REVIEW)
 
 
+@pytest.mark.parametrize("policy", [ONCALL, REVIEW, SCRATCH])
+def test_nothing_takes_the_name_of_a_guarded_paths_missing_parent(user_box, policy):
+    user_box.git_init()
+    user_box.sh("git config core.hooksPath .husky/_")
+    view = View(user_box, {**policy, "sandboxHidePaths": [user_box.project / "conf/secret"]})
+
+    def creatable(name, top=view.directory):
+        return view.profile.allows("file-write-create", f"{top}/{name}")
+
+    assert not creatable("conf") and creatable(".husky") == (policy is not ONCALL)
+    assert all(map(creatable, ["other", "conf/other", ".git/worktrees", ".git/modules"]))
+    assert all(creatable(name, view.home) for name in (".config", ".local", ".local/share"))
+
+
+def test_a_link_in_the_throwaway_home_cannot_be_replaced(user_box):
+    file = user_box.write(".tool.json", "old")
+    view = View(user_box, {**ONCALL, "sandboxPaths": {"readWrite": [file]}})
+    assert not view.profile.allows("file-write-unlink", f"{view.home}/.tool.json")
+    assert view.profile.allows("file-write-unlink", f"{view.home}/other")
+    assert view.verdict(file) == "read-write"
+
+
+def test_watchers_process_pools_and_openmp_have_what_they_need(user_box):
+    allows = View(user_box, {**ONCALL, "sandboxNetwork": False}).profile.allows
+    assert allows("mach-lookup", global_name="com.apple.FSEvents")
+    assert allows("sysctl-read", sysctl_name="kern.sysv.semmns")
+    assert allows("ipc-posix-shm", ipc_posix_name="/__KMP_REGISTERED_LIB_12_501")
+    assert not allows("ipc-posix-shm", ipc_posix_name="/other")
+
+
 def test_scratch_writes_only_to_the_farm_and_the_outbox(user_box):
     box = user_box
     box.write(".botmux/bots.json", "[]")
@@ -211,6 +241,19 @@ ZONES = {"version": 1, "public": {"mode": "allow"}, "private": {"mode": "block"}
 def test_what_macos_cannot_do_is_refused_by_name(user_box, fields, name):
     policy = json.dumps({**SCRATCH, **fields})
     refused(user_box.launcher("plan", "--platform", "darwin", "--policy", policy), "macOS", name)
+
+
+def test_a_refused_limit_has_its_place(user_box):
+    file = user_box.write("bot.json", '{"sandbox": true,\n"sandboxLimits": {"memoryMb": 256}}')
+    refused(user_box.launcher("plan", "--platform", "darwin", "--policy", file), "bot.json:2:")
+
+
+def test_review_refuses_to_lose_cursors_transcripts(user_box):
+    cursor = {"cliId": "cursor", "promptInjection": "none"}
+    plan = ["plan", "--platform", "darwin", "--policy"]
+    refused(user_box.launcher(*plan, json.dumps({**REVIEW, **cursor})), "promptInjection", "Cursor")
+    for policy in {**ONCALL, **cursor}, {**REVIEW, "cliId": "cursor"}:
+        assert user_box.launcher(*plan, json.dumps(policy)).returncode == 0
 
 
 def test_plan_prints_the_farm_and_the_profile_and_makes_nothing(user_box):
