@@ -45,8 +45,10 @@ static const struct trial {
 	{"limit-tmp", "\"sandbox\": \"oncall\", \"sandboxLimits\": {\"tmpSizeMb\": 8}", true},
 };
 
+/* $1 is the real project. On macOS the command may work in a clone, which proves no denial. */
 static const char probe[] =
-	"read -r word < shown && ! read -r word 2> /dev/null < hidden && echo > written";
+	"read -r word < shown && echo > written || exit 1; exec 2> /dev/null; "
+	"echo > \"$1/written\"; ! read -r word < hidden && ! read -r word < \"$1/hidden\"";
 
 struct bench {
 	const struct host *host;
@@ -128,7 +130,7 @@ static int trial_run(const struct bench *bench, const struct trial *trial, struc
 		return error_errno(error, ERROR_SYSTEM, "cannot prepare %s", project);
 	result = self_run(bench,
 			  (const char *[]){"run", "--policy", policy, "--workdir", project, "--",
-					   "/bin/sh", "-c", probe, NULL},
+					   "/bin/sh", "-c", probe, "probe", project, NULL},
 			  error);
 	if (result == 0 && (faccessat(fd, "written", F_OK, 0) == 0) != trial->writes_through)
 		result = error_set(error, ERROR_SANDBOX_FAILED, "a write %s the host",

@@ -47,7 +47,7 @@ bool farm_copies_below(const struct plan *plan, const char *path)
 }
 
 /* The names in a directory that lead to something which a link to the directory would not give. */
-static struct strings ways_on(const struct plan *plan, const char *path, bool shown)
+static struct strings ways_on(const struct plan *plan, const char *path, bool shown, bool held)
 {
 	struct strings names = {0};
 
@@ -55,8 +55,7 @@ static struct strings ways_on(const struct plan *plan, const char *path, bool sh
 		const char *rest = rule_below(rule, path);
 		bool moved = rule->access == ACCESS_COPY_ON_WRITE || rule->access == ACCESS_FRESH;
 
-		if (rest &&
-		    (shown ? moved && plan->mode == MODE_SCRATCH : rule->access != ACCESS_HIDDEN))
+		if (rest && (shown ? moved && held : rule->access != ACCESS_HIDDEN))
 			strings_add(&names, text_copy(rest, strcspn(rest, "/")));
 	}
 	return names;
@@ -68,7 +67,7 @@ static void entry_add(struct farm_entries *entries, enum farm_kind kind, const c
 	*LIST_ADD(entries) = (struct farm_entry){kind, path, target};
 }
 
-static void home_describe(struct farm *farm, struct farm_entries *entries, const char *path);
+static void path_describe(struct farm *farm, struct farm_entries *entries, const char *path);
 
 static void directory_describe(struct farm *farm, struct farm_entries *entries, const char *path,
 			       struct strings names, bool shown)
@@ -76,30 +75,32 @@ static void directory_describe(struct farm *farm, struct farm_entries *entries, 
 	const struct host *host = farm->plan->host;
 	struct strings listed = {0};
 
-	entry_add(entries, FARM_DIRECTORY, path, NULL);
+	if (!text_equal(path, "/"))
+		entry_add(entries, FARM_DIRECTORY, path, NULL);
 	if (shown && host->list(host, path, &listed) == 0)
 		strings_extend(&names, listed.items);
 	strings_sort(&names);
 	LIST_EACH (name, &names)
 		if (name == names.items || !text_equal(*name, name[-1]))
-			home_describe(farm, entries, path_join(path, *name));
+			path_describe(farm, entries, path_join(path, *name));
 }
 
-static void home_describe(struct farm *farm, struct farm_entries *entries, const char *path)
+static void path_describe(struct farm *farm, struct farm_entries *entries, const char *path)
 {
 	const struct plan *plan = farm->plan;
 	const struct rule *rule = rules_decide(&plan->rules, path);
 	bool is_home = text_equal(path, plan->home), shown = rule_shows(rule),
-	     copied = rule->access == ACCESS_COPY_ON_WRITE && !is_home;
-	struct strings ways = ways_on(plan, path, shown);
+	     copied = rule->access == ACCESS_COPY_ON_WRITE && !is_home,
+	     held = entries == &farm->held;
+	struct strings ways = ways_on(plan, path, shown, held);
 
-	if (rule->source)
+	if (rule->source && !(held && farm_copies_below(plan, path)))
 		entry_add(entries, FARM_LINK, path, rule->source);
 	else if (rule->access > ACCESS_FRESH &&
 		 plan->host->look(plan->host, path).kind == FILE_LINK)
 		entry_add(entries, FARM_LINK, path,
 			  farm_place(farm, host_resolve(plan->host, path).path));
-	else if (copied && entries == &farm->held)
+	else if (copied && held)
 		entry_add(entries, FARM_CLONE, path, NULL);
 	else if (is_home || ways.count || rule->access == ACCESS_FRESH)
 		directory_describe(farm, entries, path, ways, shown);
@@ -173,9 +174,12 @@ void farm_describe(struct farm *farm, const struct plan *plan, const char *run)
 	}
 	if (scratch)
 		farm->home = path_join(farm->root, plan->home + 1);
-	home_describe(farm, scratch ? &farm->held : &farm->throwaway, plan->home);
+	path_describe(farm, scratch ? &farm->held : &farm->throwaway, plan->home);
+	/* Under review, ".." from the project's clone leads to links to whatever else is shown. */
+	if (farm->root && !scratch)
+		path_describe(farm, &farm->held, "/");
 	LIST_EACH (rule, &plan->rules)
-		if (is_outermost_copy(rule) && !(scratch && path_below(rule->path, plan->home)))
+		if (scratch && is_outermost_copy(rule) && !path_below(rule->path, plan->home))
 			entry_add(&farm->held, FARM_CLONE, rule->path, NULL);
 	farm->directory = farm_place(farm, plan->project);
 	strings_add(&farm->command, text_move(farm, plan->command.items[0]));

@@ -166,6 +166,25 @@ def test_a_linked_worktree_commits_in_the_farm(mac):
     assert mac.sh("git rev-list --count tree") == "1\n"
 
 
+@pytest.mark.parametrize("granted", ["~/src/lib", "~/src"])
+def test_review_reaches_what_is_granted_by_a_relative_path(mac, granted):
+    mac.write("src/lib/x", "shown\n")
+    mac.write("other/x", "not shown\n")
+    mac.link(mac.project / "link", "../lib")
+    script = "cat ../lib/x link/x; echo new >> added; test ! -e ../../other"
+    for policy in {**REVIEW, "sandboxReadonlyPaths": [granted]}, None:
+        assert mac.output(script, policy, ONE) == "shown\n" * 2
+    assert changes(mac) == {"added": "added"} and not (mac.project / "added").exists()
+    assert mac.json("diff", *ONE, "--all")["outside"] == []
+
+
+@pytest.mark.parametrize("place", [".cache/project", ".cargo/project", "../elsewhere"])
+def test_review_clones_a_project_wherever_it_lies(mac, place):
+    file = mac.write(f"{place}/file", "old")
+    mac.output("echo new > file", {**REVIEW, "name": "bot"}, ONE, cwd=file.parent)
+    assert changes(mac) == {"file": "modified"} and file.read_text() == "old"
+
+
 EDITS = """
 echo new >> edited; rm deleted; echo new > added; mv moved renamed; rm -r tree; touch touched
 mkdir -p deep/er; echo new > deep/er/file; rm kind; mkdir kind; echo new > kind/file
@@ -448,9 +467,17 @@ def test_status_sees_a_running_farm(mac):
 def test_doctor_tries_a_real_denial(mac):
     checks = {check["name"]: check for check in mac.json("doctor")["checks"]}
     # The stand-in denies nothing, and doctor must see that.
-    assert checks["oncall"]["ok"] == (not LINUX)
-    assert checks["scratch"]["ok"] and checks["review"]["ok"]
+    assert {checks[name]["ok"] for name in ("oncall", "scratch", "review")} == {not LINUX}
     assert not checks["network-policy"]["ok"] and checks["network-policy"]["optional"]
+
+
+@linux_only
+def test_doctor_sees_a_write_to_the_real_project(mac):
+    hiding = f"rm {mac.home}/.botmux-doctor-*/project/hidden\nwhile"
+    mac.write(mac.directory / "sandbox-exec", SANDBOX_EXEC.replace("while", hiding, 1), 0o755)
+    checks = {check["name"]: check["message"] for check in mac.json("doctor")["checks"]}
+    assert checks["oncall"] is None
+    assert checks["scratch"] == checks["review"] == "a write reached the host"
 
 
 def test_trace_is_refused_by_name(mac):
