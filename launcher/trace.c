@@ -34,6 +34,8 @@ static bool is_covered(const struct findings *findings, const struct finding *ow
 	LIST_EACH (other, findings) {
 		const char *below = path_below(other->resolved, own->resolved);
 
+		if (other->need == NEED_NOTHING && own->need == NEED_WRITE)
+			continue;
 		if (below && (*below ? own->need == NEED_LOOK : other < own))
 			return true;
 	}

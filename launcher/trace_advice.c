@@ -126,21 +126,11 @@ static bool launches(const struct plan *plan)
 	       helper_find(plan, plan->host, "bwrap", "", &path, &error) == 0;
 }
 
-static bool grant(struct advice *advice, const char *granted, const char *path, bool write)
+/* Keeps the change if it has the effect. */
+static bool try_change(struct advice *advice, struct change change, const char *path, bool write)
 {
-	const struct plan *plan = advice->plan;
-	const struct rule *rule = plan_explain(plan, path);
-	const char *in_home = path_below(granted, plan->home);
-	struct change change = {write ? "sandboxPaths.readWrite" : "sandboxPaths.readOnly",
-				json_quote(in_home ? path_join("~", in_home) : granted)};
 	struct advice trial = *advice;
 
-	/* What a terminal would not show as it is could not be pasted, or checked by eye. */
-	if (!text_equal(text_printable(granted), granted))
-		return false;
-	/* On one path the stricter rule wins, so that one has to go. */
-	if (rule->rank == RANK_POLICY && text_equal(rule->path, granted))
-		change.dropped = rule->value;
 	if (!amend(&trial, change) || !path_allowed(trial.plan, path, write) ||
 	    !launches(trial.plan))
 		return false;
@@ -148,15 +138,57 @@ static bool grant(struct advice *advice, const char *granted, const char *path, 
 	return true;
 }
 
+static bool grant(struct advice *advice, const char *granted, const char *path, bool write)
+{
+	const struct plan *plan = advice->plan;
+	const struct rule *rule = plan_explain(plan, path);
+	const char *in_home = path_below(granted, plan->home);
+	struct change change = {write ? "sandboxPaths.readWrite" : "sandboxPaths.readOnly",
+				json_quote(in_home ? path_join("~", in_home) : granted)};
+
+	/* What a terminal would not show as it is could not be pasted, or checked by eye. */
+	if (!text_equal(text_printable(granted), granted))
+		return false;
+	/* On one path the stricter rule wins, so that one has to go, which may be enough. */
+	if (rule->rank == RANK_POLICY && text_equal(rule->path, granted))
+		change.dropped = rule->value;
+	return (change.dropped &&
+		try_change(advice, (struct change){.dropped = change.dropped}, path, write)) ||
+	       try_change(advice, change, path, write);
+}
+
+/* A directory that holds much besides what was asked for. */
+static bool is_wide(const struct plan *plan, const char *path)
+{
+	static const char *const shared[] = {".config", ".local", ".local/share"};
+
+	TABLE_EACH (name, shared)
+		if (text_equal(path, host_resolve_at(plan->host, plan->home, *name).path))
+			return true;
+	LIST_EACH (rule, &plan->rules)
+		if (path_below(rule->path, path) && !text_equal(rule->path, path))
+			return true;
+	return false;
+}
+
+/* What is read-only without the policy's asking is what the host runs or obeys. */
+static bool host_trusts(const struct rule *rule)
+{
+	while (rule->access == ACCESS_HIDDEN && rule->outer)
+		rule = rule->outer;
+	return rule->access == ACCESS_READ_ONLY && rule->rank != RANK_POLICY;
+}
+
 bool advice_allow_path(struct advice *advice, const char *path, bool write)
 {
 	const struct plan *plan = advice->original;
+	const char *real = host_resolve(plan->host, path).path;
 
-	if (!advice->plan || plan_explain(plan, path)->rank == RANK_MANDATORY)
+	if (!advice->plan || plan_explain(plan, path)->rank == RANK_MANDATORY ||
+	    is_wide(plan, real) || (write && host_trusts(rules_decide(&plan->rules, real))))
 		return false;
 	/* If a link on the way is hidden too, only a grant that names it brings it back. */
-	return path_allowed(advice->plan, path, write) ||
-	       grant(advice, host_resolve(plan->host, path).path, path, write) ||
+	return path_allowed(advice->plan, path, write) || grant(advice, real, path, write) ||
 	       grant(advice, path_clean(path), path, write);
 }
 

@@ -28,14 +28,6 @@ static bool is_routine(const struct resolved *resolved)
 	return strstr(resolved->path, "/__pycache__");
 }
 
-static bool has_rules_below(const struct plan *plan, const char *directory)
-{
-	LIST_EACH (rule, &plan->rules)
-		if (path_below(rule->path, directory) && !text_equal(rule->path, directory))
-			return true;
-	return false;
-}
-
 static const char *finding(enum need need, const char *path)
 {
 	return text_format("%c%s", need, path);
@@ -67,9 +59,21 @@ static const char *write_judge(const struct plan *plan, const char *path)
 /* A name is changed in its directory, unless only the name itself is guarded. */
 static const char *entry_judge(const struct plan *plan, const char *path)
 {
-	const char *directory = path_parent(path_clean(path));
+	const char *directory = path_parent(path_clean(path)), *own = write_judge(plan, path);
 
-	return write_judge(plan, rule_writes(plan_explain(plan, directory)) ? path : directory);
+	if (rule_writes(plan_explain(plan, directory)) ||
+	    (own &&
+	     text_equal(plan_explain(plan, path)->path, host_resolve(plan->host, path).path)))
+		return own;
+	return write_judge(plan, directory);
+}
+
+/* What is made in the throwaway home is lost, where the host has a directory to keep it. */
+static const char *made_judge(const struct plan *plan, const char *path)
+{
+	return text_equal(plan_explain(plan, path)->path, plan->home)
+		       ? write_judge(plan, path_parent(path_clean(path)))
+		       : NULL;
 }
 
 static const char *read_judge(const struct plan *plan, struct attempt attempt,
@@ -84,10 +88,8 @@ static const char *read_judge(const struct plan *plan, struct attempt attempt,
 		return NULL;
 	if (!looks)
 		return access(resolved->path, R_OK) == 0 ? finding(NEED_READ, attempt.path) : NULL;
-	/* A glance at the likes of ~/.config is no reason to show it all. Shells check OLDPWD. */
-	if (resolved->facts.kind == FILE_DIRECTORY &&
-	    (has_rules_below(plan, resolved->path) ||
-	     text_equal(attempt.path, variable_get(plan->environment.items, "OLDPWD"))))
+	/* Shells check OLDPWD as they start. */
+	if (text_equal(attempt.path, variable_get(plan->environment.items, "OLDPWD")))
 		return NULL;
 	return finding(NEED_LOOK, attempt.path);
 }
@@ -119,7 +121,8 @@ const char *trace_judge(const struct plan *plan, struct attempt attempt)
 		return NULL;
 	if (use == USE_REPLACE ||
 	    (exists ? use == USE_REMOVE : use == USE_CREATE || use == USE_MAKE))
-		return attempt.failed ? entry_judge(plan, attempt.path) : NULL;
+		return attempt.failed ? entry_judge(plan, attempt.path)
+				      : made_judge(plan, attempt.path);
 	if (!exists)
 		return NULL;
 	if (use == USE_MAKE && !attempt.failed)

@@ -89,7 +89,8 @@ def test_a_mask_is_listed_though_reading_it_succeeds(box, mode):
     assert traced.withheld == reads(masked, inside)
     assert "sandboxHidePaths[1]" in traced.rules[str(masked)]
     assert box.readable([masked, other, inside], traced.policy) == [masked, inside]
-    assert box.run("echo >> masked", traced.policy).returncode != 0
+    assert traced.lines["sandboxHidePaths"] == [str(other), str(inside.parent)]
+    assert traced.lines["sandboxPaths"] == {"readOnly": ["~/src/project/private/file"]}
 
 
 @in_both_modes
@@ -108,12 +109,45 @@ def test_no_line_is_offered_that_would_be_refused(root_box):
     assert traced.lines == {}
 
 
+def test_no_line_lets_the_command_run_code_on_the_host(box):
+    box.git_init()
+    paths = [box.write(".bashrc", ""), box.mkdir(".config"), box.mkdir(".cargo/bin")]
+    paths += [box.mkdir(box.project / ".git/hooks"), *([Path("/etc")] if box.is_root else [])]
+    script = """echo >> ~/.bashrc; mkdir ~/.config/tool; echo > ~/.cargo/bin/tool
+        echo > .git/hooks/pre-commit; echo > /etc/new-one"""
+    traced = Traced(box, script)
+    assert sorted(traced.withheld) == sorted(("write", str(path)) for path in paths)
+    assert traced.lines == {} and all("no line" in rule for rule in traced.rules.values())
+
+
+def test_a_guarded_file_that_cannot_be_replaced_is_listed(box):
+    settings = box.write(".gitconfig", "")
+    traced = Traced(box, "git config --global a.b c")
+    assert traced.result.returncode != 0 and traced.withheld == [("write", str(settings))]
+
+
+@pytest.mark.parametrize("script", ["ls ~/.config", "cd ~/.config && cat tool/c"])
+def test_a_wide_directory_is_listed_without_a_line(box, script):
+    box.write(".config/tool/c", "x")
+    traced = Traced(box, script)
+    assert (traced.withheld, traced.lines) == (reads(box.home / ".config"), {})
+
+
+def test_output_that_vanishes_is_listed(box):
+    data = box.mkdir("data")
+    script = "mkdir -p ~/data/out && echo r > ~/data/out/r"
+    traced = Traced(box, script)
+    assert (traced.result.returncode, traced.withheld) == (0, [("write", str(data))])
+    box.output(script, traced.policy)
+    assert (data / "out/r").read_text() == "r\n"
+
+
 def test_writes_are_told_from_reads(box):
     notes, log = box.write("notes/today", "old\n"), box.write("tool.log", "old\n")
-    state, old = box.mkdir(".cargo/registry"), box.write(".m2/repository/old", "")
-    policy = {**ONCALL, "sandboxReadonlyPaths": ["~/notes/today"]}
+    state, old = box.mkdir("cache/registry"), box.write("jars/old", "")
+    policy = {**ONCALL, "sandboxReadonlyPaths": ["~/notes/today", "~/cache", "~/jars"]}
     script = """echo new >> ~/notes/today; cat ~/tool.log; echo new >> ~/tool.log
-        mkdir -p ~/.cargo/registry/index; rm -f ~/.m2/repository/old"""
+        mkdir -p ~/cache/registry/index; rm -f ~/jars/old"""
     traced = Traced(box, script, policy)
     assert traced.withheld == [("write", str(path)) for path in (state, old.parent, notes, log)]
     assert traced.rules[str(notes)].startswith("read-only by")
