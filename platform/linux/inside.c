@@ -132,7 +132,8 @@ static _Noreturn void serve(void)
 		_exit(EXIT_REFUSED);
 	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 ||
 	    (signals = signalfd(-1, &heard, SFD_CLOEXEC)) < 0 || (init.command = fork()) < 0) {
-		error_fill_errno(&error, ERROR_SANDBOX_FAILED, "cannot start the command");
+		error_fill_errno(&error, ERROR_SANDBOX_FAILED, "cannot start the command%s",
+				 errno == EAGAIN ? " (is sandboxLimits.processes used up?)" : "");
 		fail(&error);
 	}
 	if (init.command == 0)

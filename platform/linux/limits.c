@@ -223,7 +223,8 @@ void limits_report(const struct limiter *limiter, bool failed, int survivors)
 		warn("a new process or thread was refused", "processes", limits->processes);
 	/* RLIMIT_NPROC keeps no record of its refusals. */
 	if (limiter->uncounted && failed && survivors > 0 && survivors >= limits->processes - 1)
-		warn("the command failed", "processes", limits->processes);
+		warn("a new process or thread may have been refused", "processes",
+		     limits->processes);
 	if (limiter->cpu.path && failed && cgroup_count(&limiter->cpu, "cpu.stat", "nr_throttled"))
 		warn("the command was slowed", "cpuPercent", limits->cpu_percent);
 	LIST_EACH (directory, &limiter->directories)

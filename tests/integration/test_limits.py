@@ -230,6 +230,18 @@ def test_enter_shares_a_count_that_no_cgroup_keeps(user_box, mode):
     assert user_box.launcher("enter", "--session", "one", "--", "sh", "-c", FORKER).stdout == "7\n"
 
 
+def test_enter_names_the_limit_of_a_full_session(box, delegation):
+    delegation.beside_others()
+    box.start(limited(processes=2), ["--session", "one"])
+    refused(box.launcher("enter", "--session", "one", "--", "true"), "sandboxLimits.processes")
+
+
+def test_a_count_that_keeps_no_record_warns_with_doubt(user_box):
+    without_cgroups(user_box)
+    assert "may have been refused" in user_box.run("sleep 9 & exit 1", limited(processes=2)).stderr
+    assert user_box.run("sleep 9 & exit 1", limited(processes=9)).stderr == ""
+
+
 def test_a_later_launch_removes_what_a_killed_one_left(box, delegation):
     delegation.beside_others()
     policy = limited(memoryMb=64, processes=10, cpuPercent=100)
