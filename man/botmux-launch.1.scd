@@ -151,8 +151,8 @@ and *botmux-sandbox*(7) what a sandbox does and does not protect.
 
 	To make, rename or remove a file, its directory is offered. No line is offered
 	for a mandatory path, a grant that would be refused, a name with control
-	characters or invalid UTF-8, a denylist's rule, or a way round
-	*trusted-egress*.
+	characters or invalid UTF-8, a denylist's rule, a way round
+	*trusted-egress*, or what *Tracing* in *botmux-sandbox*(7) names.
 
 *--platform* *linux*|*darwin*
 	Plans for that system, with this machine's files.

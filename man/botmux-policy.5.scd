@@ -439,7 +439,7 @@ proxy.
 *sandboxLimits* is an object of whole numbers from 1 up, each optional. It is
 refused when the mode is off. So is a limit that this machine cannot enforce
 (*limit-unenforceable*); *doctor* says which it can. A run ends with a warning
-for each limit that it met.
+where there is a sign that it met a limit; silence proves nothing.
 
 *memoryMb*
 	All of the sandbox's memory, the files in its temporary directories
@@ -447,7 +447,7 @@ for each limit that it met.
 
 *processes*
 	Processes and threads at one time. Past it, *fork*(2) fails. Each *enter*
-	takes one or two for itself.
+	takes one or two for itself. Without a cgroup, the warning is a guess.
 
 *cpuPercent*
 	CPU time; 100 is one core. Its warning comes only if the command fails.
@@ -459,7 +459,9 @@ for each limit that it met.
 *tmpSizeMb*
 	The size of each of _/tmp_, _/var/tmp_, _/dev/shm_, _/run_ and oncall's
 	home. The default is a quarter of the machine's memory. The warning names a
-	directory that is still full at the end.
+	directory that is still full at the end. It bounds bytes, not the number of
+	files, nor a tmpfs that the sandbox mounts in a namespace of its own: only
+	*memoryMb* bounds memory.
 
 # SCHEMA
 

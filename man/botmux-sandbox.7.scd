@@ -257,12 +257,19 @@ with all of the user's rights, so do not trace a command that you believe to be
 hostile. Each line that is offered is first tried on the policy reader and the
 plan.
 
+No line is offered for writing to what is read-only without the policy's asking
+(shell settings, toolchains, git's hooks, _/etc_), because the host runs that.
+Nor is one for all of _~/.config_, _~/.local_, _~/.local/share_ or a directory
+that has rules below it: make the tool's own directory on the host, and trace
+again. A line that is offered can still be unwise, such as one for _~/.ssh_.
+
 A trace keeps 500 paths and says when there were more. It leaves out _/proc_,
 _\_\_pycache\_\__, and what run-time libraries routinely look for in _/sys_ and
 _/run_. It does not see commands that enter, entries that a directory's listing
-lacks, or names when *sandboxNetwork* is false (it lists the DNS server). A TCP
-port of the loopback is listed if the host listens on it and the sandbox does
-not. No debugger works inside a traced sandbox.
+lacks, where a link made in the sandbox's _/tmp_ leads, new files that are lost
+from the top of the home, or names when *sandboxNetwork* is false (it lists the
+DNS server). A TCP port of the loopback is listed if the host listens on it and
+the sandbox does not. No debugger works inside a traced sandbox.
 
 # REVIEW
 
@@ -362,11 +369,14 @@ starts through _/usr/bin/sandbox-exec_. Each path is a parameter, never part of
 the profile's text. The command starts only once the kernel has confirmed that
 its process is confined. *plan --platform darwin* prints the farm, the
 parameters and the profile on any system, with the reason for each Mach service.
+On Linux, it and *explain* look at that machine's disk, so macOS's own
+directories, such as _/System_, are missing and show as hidden.
 
 Seatbelt can forbid a path, but cannot show something else there. So a hidden
-path gives EPERM in place of an empty file, and is guarded even before it exists.
-No parent of a hidden or read-only path can be renamed. What is fresh or
-copy-on-write gets another path, in a _farm_:
+path gives EPERM in place of an empty file, and is guarded even before it
+exists. No parent of a hidden or read-only path can be renamed, or made if it is
+missing: make it on the host first. What is fresh or copy-on-write gets another
+path, in a _farm_:
 
 [[ *Mode*
 :[ *HOME*
@@ -408,10 +418,11 @@ the MCP gateway names them, or where a sandbox that has the network can write.
 
 ## Refused on macOS
 
-*sandboxNetworkPolicy*, *--trace*, *plan --platform linux*, a project that
-holds the home, and anything to be cloned that is not on the farm's APFS volume
-are *unsupported*. *scratchTmpfsSizeMb* and all of *sandboxLimits* but
-*timeoutSeconds* are refused as limits that cannot be enforced.
+*sandboxNetworkPolicy*, *--trace*, *plan --platform linux*, a project that holds
+the home, review of Cursor with *"promptInjection": "none"*, and anything to be
+cloned that is not on the farm's APFS volume are *unsupported*.
+*scratchTmpfsSizeMb* and all of *sandboxLimits* but *timeoutSeconds* are refused
+as limits that cannot be enforced.
 
 ## Differences from Linux
 
@@ -419,6 +430,11 @@ are *unsupported*. *scratchTmpfsSizeMb* and all of *sandboxLimits* but
 - Files are cloned one by one, so a start, a resume and *diff* take time in
   proportion to their number. A running sandbox does not see the owner's later
   edits; a resume does.
+- Under review and scratch the project has another path. So Claude Code may ask
+  again whether to trust it, and an absolute link or path into the project, such
+  as an editable install's, reads the unedited file. Under review, links to what
+  is granted lie around the clone, so _../lib_ works.
+- A granted file in oncall's home is a link, and nothing can be renamed over it.
 - The storage "tmpfs" is a throwaway directory on disk.
 - Review gives the owner read permission on a file that the sandbox made
   unreadable, and it lands so. A rename that changes only letter case does not
@@ -435,8 +451,10 @@ are *unsupported*. *scratchTmpfsSizeMb* and all of *sandboxLimits* but
 - With the network on, _com.apple.SecurityServer_ is reachable, as TLS needs it.
   The keychains' files are hidden; whether that keeps all of their items from
   the sandbox is unproven.
-- POSIX semaphores, and the shared memory of Python's multiprocessing, are the
-  host's.
+- POSIX semaphores, and the shared memory of Python's multiprocessing and of
+  OpenMP, are the host's.
+- _com.apple.FSEvents_ is reachable, as file watchers need it. It may tell the
+  names of hidden files that change.
 - An ACL that the sandbox sets can keep its farm from being removed. A warning
   names the directory.
 
