@@ -155,7 +155,7 @@ static int remains_await(struct session *session, struct error *error)
 
 int session_lock(struct session *session, struct error *error)
 {
-	struct stat held, named;
+	struct stat held, named = {0};
 
 	if (session->lock_fd < 0)
 		session->lock_fd = openat(session->fd, "lock",
@@ -170,8 +170,9 @@ int session_lock(struct session *session, struct error *error)
 			"session %s is running already; join it with `botmux-launch enter --session %s`",
 			session->id, session->id);
 	}
-	if (fstat(session->fd, &held) < 0 || stat(session->path, &named) < 0 ||
-	    held.st_ino != named.st_ino)
+	if (fstat(session->fd, &held) < 0 || (stat(session->path, &named) < 0 && errno != ENOENT))
+		return error_errno(error, ERROR_SYSTEM, "cannot look at %s", session->path);
+	if (held.st_ino != named.st_ino)
 		return error_set(error, ERROR_SESSION_UNKNOWN, "session %s has just been closed",
 				 session->id);
 	session->is_running = false;
