@@ -62,6 +62,9 @@ int namespace_enter(uid_t host_uid, struct error *error)
 {
 	if (host_uid == 0 && unshare(CLONE_NEWNS) == 0)
 		return mounts_detach() < 0 ? forbidden(error) : 0;
+	/* Root in a container may lack the capability. No other failure should cost it its uids. */
+	if (host_uid == 0 && errno != EPERM)
+		return forbidden(error);
 	return namespace_enter_as_user(error) < 0 ? -1 : 1;
 }
 

@@ -155,6 +155,21 @@ def test_the_helpers_go_when_bubblewrap_fails(scene, injector):
     refused(trial.run(command, errno.EIO, last), "pivot_root")
 
 
+def test_a_launch_ends_when_it_gets_no_mount_namespace(scene, injector):
+    result = Trial(scene, injector).run(scene.command("scratch"), errno.ENOMEM, "0:unshare:1")
+    refused(result, "Cannot allocate memory")
+
+
+def test_close_does_not_claim_success_when_it_cannot_look(scene, injector):
+    trial = Trial(scene, injector)
+    scene.box.execute(scene.command("oncall", "s"))
+    trial.run(trial.close())
+    for step in [step for step in trial.steps() if "stat" in step]:
+        scene.box.execute(scene.command("oncall", "s"))
+        result = trial.run(trial.close(), errno.EIO, step)
+        assert result.returncode != 0 or not scene.box.session_dir("s").exists(), step
+
+
 @pytest.mark.parametrize("state", ["stopped", "running"])
 def test_a_spoilt_close_can_be_repeated(scene, injector, state):
     trial, chance = Trial(scene, injector), random.Random(f"{SEED} {state}")
