@@ -491,7 +491,8 @@ User namespaces are forbidden
 	to _/etc/apparmor.d_ and run *apparmor_parser -r* on it. It names _/usr/bin_
 	and _/usr/local/bin_; edit it for another place, such as a checkout. Commands
 	inherit the profile, so it lets every user make user namespaces through the
-	launcher. It has not been tried on Ubuntu.
+	launcher. It has not been tried on Ubuntu, where from 25.04 bubblewrap's own
+	profile may deny scratch its capabilities.
 
 	In Docker, add *--security-opt seccomp=unconfined --security-opt
 	apparmor=unconfined --security-opt systempaths=unconfined*, and *--device*

@@ -1,15 +1,20 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
-from box import HAS_ROOT, LINUX, Box, need
+from box import HAS_ROOT, LINUX, PATIENCE, Box, need
 
 SOURCE = Path(__file__).resolve().parents[2]
 
 
 def pytest_configure(config):
+    # nohup and a shell's & have these ignored, and every command would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     if LINUX and "WORLD" not in os.environ:
         raise pytest.UsageError("run these with ./dev test, or under tests/world.py")
 
@@ -21,6 +26,15 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if not LINUX and not item.get_closest_marker("macos"):
             item.add_marker(pytest.mark.skip(reason="it needs Linux"))
+
+
+@pytest.fixture(autouse=True)
+def watchdog():
+    """A test that hangs fails, and the rest go on."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
+    signal.alarm(8 * PATIENCE)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture(scope="session")
