@@ -251,6 +251,9 @@ static void sandbox_await(struct supervisor *supervisor)
 		return;
 	file_close(&supervisor->control);
 	process_await(supervisor->first.pid);
+	/* At the memory limit, the kernel may have killed bubblewrap first. */
+	if (supervisor->init > 0)
+		process_await(supervisor->init);
 }
 
 int platform_launch(const struct launch *launch, struct error *error)
