@@ -331,5 +331,5 @@ def test_a_trace_that_cannot_be_made_is_refused(box):
     )
     refused(box.run("echo started", ONCALL, ["--trace"]), "cannot trace", "no ptrace")
     box.mount("--bind", "/dev/null", "/usr/bin/strace")
-    refused(box.run("echo started", ONCALL, ["--trace"]), "install the package strace")
+    refused(box.run("echo started", ONCALL, ["--trace"]), "strace is not installed")
     assert box.output("echo started", ONCALL) == "started\n"
