@@ -12,7 +12,8 @@ OPERATIONS = set(
     """default file-read* file-read-metadata file-write* file-write-create file-write-unlink
     file-link file-ioctl file-map-executable process-exec process-fork process-info* signal
     system-fcntl system-socket ipc-posix-sem ipc-posix-shm ipc-posix-shm-read* iokit-open
-    sysctl-read sysctl-write mach-lookup network-bind network-inbound network-outbound pseudo-tty""".split()
+    sysctl-read sysctl-write mach-lookup network-bind network-inbound network-outbound
+    pseudo-tty""".split()
 )
 EQUALITIES = """target global-name sysctl-name ipc-posix-name iokit-registry-entry-class extension
     socket-domain socket-protocol ioctl-command fcntl-command""".split()
