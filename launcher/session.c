@@ -128,6 +128,7 @@ int session_open(struct session *session, const struct host *host, const char *i
 static int remains_await(struct session *session, struct error *error)
 {
 	CLOSED_ON_RETURN int watch = -1;
+	ssize_t got;
 	char byte;
 
 	if (session->alive_fd >= 0)
@@ -136,11 +137,11 @@ static int remains_await(struct session *session, struct error *error)
 		watch = errno == EEXIST ? openat(session->fd, "alive",
 						 O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)
 					: -1;
-		if (watch < 0)
+		if (watch < 0 || ((got = read(watch, &byte, 1)) < 0 && errno != EAGAIN))
 			return error_errno(error, ERROR_SESSION_DAMAGED,
 					   "session %s: cannot use %s/alive", session->id,
 					   session->path);
-		if (read(watch, &byte, 1) != 0 &&
+		if (got != 0 &&
 		    poll(&(struct pollfd){watch, POLLHUP}, 1, PATIENCE_SECONDS * 1000) <= 0)
 			return error_set(
 				error, ERROR_SESSION_RUNNING,
