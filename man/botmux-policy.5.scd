@@ -85,102 +85,40 @@ secret's value.
 In oncall a profile makes the CLI's state in the home writable. That state is
 the owner's own, but for Claude Code and Codex.
 
-[[ *cliId*
-:[ *Command*
-:[ *State*
-|  claude-code
-:  claude
-:  the bot's own
-|  codex
-:  codex
-:  the bot's own
-|  codex-app
-:  codex
-:  the bot's own
-|  cursor
-:  cursor-agent
-:  .cursor .config/cursor
-|  gemini
-:  gemini
-:  .gemini
-|  antigravity
-:  agy
-:  .gemini
-|  opencode
-:  opencode
-:  {.config,.local/share,.local/state}/opencode
-|  opencode2
-:  opencode2
-:  as opencode
-|  mtr
-:  mtr
-:  as opencode
-|  mimocode
-:  mimo
-:  {.config,.local/share,.local/state}/mimocode
-|  aiden
-:  aiden
-:  none
-|  coco
-:  coco
-:  .trae/cli .cache/coco
-|  traex
-:  traex
-:  .trae/cli
-|  codem
-:  codem
-:  .codem
-|  copilot
-:  copilot
-:  .copilot
-|  dsh
-:  dsh
-:  .dsh
-|  dsh-tui
-:  dsh-tui
-:  .dsh .dsh-tui
-|  ebsd
-:  ebsd
-:  .ebsd
-|  genius
-:  genius
-:  .genius
-|  grok
-:  grok
-:  .grok
-|  hermes
-:  hermes
-:  .hermes
-|  kimi
-:  kimi
-:  .kimi-code .kimi
-|  kiro-cli
-:  kiro-cli
-:  .kiro .local/share/kiro-cli
-|  minimax
-:  mcode
-:  .minimax .mmx
-|  mir
-:  mircli
-:  .mira .miramcp
-|  mojo
-:  mojo
-:  .mojo
-|  oh-my-pi
-:  omp
-:  .omp/agent
-|  pi
-:  pi
-:  .pi/agent
-|  reasonix
-:  reasonix
-:  .reasonix
-|  relay
-:  relay
-:  .relay .local/share/bytedcli
-|  seed
-:  seed
-:  .claude-runtime .local/share/bytedcli
+```
+cliId        command       state
+claude-code  claude        the bot's own
+codex        codex         the bot's own
+codex-app    codex         the bot's own
+cursor       cursor-agent  .cursor .config/cursor
+gemini       gemini        .gemini
+antigravity  agy           .gemini
+opencode     opencode      {.config,.local/share,.local/state}/opencode
+opencode2    opencode2     as opencode
+mtr          mtr           as opencode
+mimocode     mimo          {.config,.local/share,.local/state}/mimocode
+aiden        aiden         none
+coco         coco          .trae/cli .cache/coco
+traex        traex         .trae/cli
+codem        codem         .codem
+copilot      copilot       .copilot
+dsh          dsh           .dsh
+dsh-tui      dsh-tui       .dsh .dsh-tui
+ebsd         ebsd          .ebsd
+genius       genius        .genius
+grok         grok          .grok
+hermes       hermes        .hermes
+kimi         kimi          .kimi-code .kimi
+kiro-cli     kiro-cli      .kiro .local/share/kiro-cli
+minimax      mcode         .minimax .mmx
+mir          mircli        .mira .miramcp
+mojo         mojo          .mojo
+oh-my-pi     omp           .omp/agent
+pi           pi            .pi/agent
+reasonix     reasonix      .reasonix
+relay        relay         .relay .local/share/bytedcli
+seed         seed          .claude-runtime .local/share/bytedcli
+```
 
 Only the first two have been run. The rest follow botmux's adapters; if one
 lacks a path, *run --trace* finds it.

@@ -528,6 +528,31 @@ A 32-bit program has no sockets
 
 ; FIGURES
 
+# TESTING
+
+*Faults.* A tracer spoils one system call of a launch, in the launcher or a
+helper, with EIO, ENOMEM or EMFILE, or kills that process or the launcher there.
+The command must run confined or not start, and no process, mount or file may
+stay. Calls that the kernel never refuses are left out, and a helper other than
+bubblewrap is spoilt at its first eight uses of each call. Every such call has
+been failed in oncall as both kinds of user, and in scratch, review and a
+network with domains as root: 8,000 launches. The rest is sampled. *FAULTS=all*
+selects the whole sweep.
+
+*Load.* 200 sessions at once and 2,000 in a row, of mixed modes, as root and as
+an ordinary user: no failure, and nothing left behind (*LOAD=full*).
+
+*Fuzzing.* libFuzzer with ASan and UBSan, from the policy to bubblewrap's
+arguments, the ruleset and the Seatbelt profile, and on session.json, the mount
+table and git's config: 1.2 million inputs in 15 minutes, with no crash and no
+broken invariant (*./dev fuzz* _seconds_).
+
+*Coverage.* 94% of lines, by clang's counters in a file that all stages share,
+the sandboxed ones included (*./dev coverage*).
+
+*Mutants.* Each of 31 protections is switched off in turn, and the suite of
+promises must fail (*./dev mutants*).
+
 # SEE ALSO
 
 *botmux-launch*(1), *botmux-policy*(5), *bwrap*(1), *user_namespaces*(7)

@@ -102,12 +102,15 @@ int resolver_start(struct child *child, struct netns *netns, struct error *error
 
 int resolver_await(const struct child *child, struct error *error)
 {
+	enum {
+		PATIENCE_MS = 10000
+	};
 	struct pollfd log = {child->stderr_fd, POLLIN, 0};
 	struct buffer heard = {0};
 	struct strings lines;
 	bool ended = false;
 
-	while (!ended && (poll(&log, 1, -1) > 0 || errno == EINTR)) {
+	while (!ended && (poll(&log, 1, PATIENCE_MS) > 0)) {
 		ended = file_read_all(log.fd, MOST_LOG, &heard) == 0 || errno != EAGAIN;
 		/* It logs this once its sockets are bound. */
 		if (!ended && strstr(buffer_text(&heard), ": started, version "))

@@ -9,7 +9,6 @@ BWRAP=PATH puts another bubblewrap in place of the installed one.
 
 import os
 import shutil
-import signal
 import stat
 import subprocess
 import sys
@@ -77,10 +76,6 @@ def furnish(directory, real_root):
 
 def main(arguments):
     os.umask(0o022)
-    # A shell starts a background job with these ignored, and every test would inherit that.
-    for number in (signal.SIGINT, signal.SIGQUIT):
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, signal.SIG_DFL)
     os.environ["PATH"] += ":/usr/sbin:/sbin"
     if arguments[0] == "--inside":
         furnish(Path(arguments[1]), arguments[2] == "0")

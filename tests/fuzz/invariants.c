@@ -28,7 +28,7 @@ static size_t operand_count(const char *option)
 {
 	static const char *const options[] = {
 		" --unshare-pid --as-pid-1 --unshare-ipc --unshare-user --unshare-net ",
-		" --uid --gid --cap-drop --cap-add --add-seccomp-fd --size --perms --tmpfs --dev --proc --remount-ro --chdir ",
+		" --uid --gid --cap-drop --cap-add --add-seccomp-fd --size --perms --tmpfs --dir --dev --proc --remount-ro --chdir ",
 		" --bind --ro-bind --dev-bind --ro-bind-try --ro-bind-data --symlink ",
 	};
 	size_t count = 0;

@@ -47,8 +47,9 @@ def test_the_transcripts_are_real(box, name):
 
 
 def test_the_example_policies_are_valid(box):
-    assert len(blocks(POLICY)) >= 2
-    for block in blocks(POLICY):
+    examples = [block for block in blocks(POLICY) if block[0] in '{"']
+    assert len(examples) >= 2
+    for block in examples:
         policy = block if block.startswith("{") else f'{{"sandbox": true, {block}}}'
         assert box.json("check", "--policy", policy)["valid"]
 
@@ -101,7 +102,7 @@ def test_every_field_and_profile_is_described():
     for field in fields - {"$schema"}:
         assert re.search(rf"\*(\w+\.)?{field}[*.]", text(POLICY)), field
     for profile in source("policy/profile.c", r'\{"([\w-]+)",\s+"'):
-        assert f"|  {profile}\n" in text(POLICY)
+        assert f"\n{profile} " in text(POLICY)
 
 
 def test_every_promise_has_its_test():

@@ -90,7 +90,7 @@ def random_policy(chance, ranges):
     return network_policy(zone(), zone())
 
 
-# The contract's private zone, but for loopback, link-local and multicast ranges.
+# The manual's private zone, but for loopback, link-local and multicast ranges.
 PRIVATE = """10.0.0.0/8 100.64.0.0/10 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24
 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 4000::/2 2001::/23 2001:db8::/32
 2002::/16 3fff::/20""".split()
@@ -100,7 +100,7 @@ def edges(network):
     return [network[0] - 1, network[0], network[-1], network[-1] + 1]
 
 
-def test_the_private_zone_ends_where_the_contract_says(user_box, internet):
+def test_the_private_zone_ends_where_the_manual_says(user_box, internet):
     networks = [ipaddress.ip_network(text) for text in PRIVATE]
     inside = [str(address) for network in networks for address in (network[0], network[-1])]
     near = {address for network in networks for address in edges(network)}
