@@ -43,8 +43,8 @@ def same_mounts(box, *options):
     return [*command, TRUE], fds
 
 
-def kilobytes(pid, field):
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+def kilobytes(pid, field, file="status"):
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field))
 
 
@@ -56,10 +56,11 @@ def memory(bench, box, label):
     live.stop()
     live = box.start(SCRATCH)
     helpers = [pid for pid in family(live.pid) if name_of(pid) != "sh"]
-    idle = sum(kilobytes(pid, "VmRSS") for pid in helpers) / 1024
-    bench.report(
-        f"{label}: idle scratch, all {len(helpers)} processes' RSS", idle, most=10, unit="MB"
-    )
+    # The sum of RSS counts the C library once for each process; that of PSS shares it out.
+    for field in ("Rss", "Pss"):
+        idle = sum(kilobytes(pid, field, "smaps_rollup") for pid in helpers) / 1024
+        what = f"{label}: idle scratch, {field.upper()} of all {len(helpers)} processes"
+        bench.report(what, idle, most=10, unit="MB")
     live.stop()
 
 
