@@ -526,7 +526,62 @@ A 32-bit program has no sockets
 
 # FIGURES
 
-; FIGURES
+From *./dev bench* on Debian 12 with two AMD EPYC cores in a virtual machine,
+Linux 7.3, bubblewrap 0.12 and fuse-overlayfs 1.10. Each ratio is of medians,
+with the two commands run in shuffled turns. Start-up is the time to run *true*
+in a git project, with five paths granted in the home. A star marks a missed
+goal.
+
+```
+                                              user   root   goal
+Start-up of oncall, ms                         8.2   11.4
+  / bubblewrap alone with the same mounts      1.44*  1.41*  <= 1.15
+  / the smallest useful bubblewrap             2.25*  2.57*  <= 2
+Start-up of the peers / oncall
+  firejail --noprofile                         3.0    2.6
+  codex sandbox                                8.4    7.1    >= 4
+  srt                                         36     31      >= 30
+Start-up / oncall
+  200 bots and a session                       1.16*  1.17*  <= 1.15
+  review                                       1.14   1.07
+  scratch                                      6.7*   1.01   <= 6; root 2
+  network zones                                1.52   1.35   <= 2
+  domain rules                                 1.77   1.51   <= 3
+  all three cgroup limits                             1.16
+  --trace                                      1.7    1.5
+Work / native
+  a compile in oncall                          0.99   1.02   <= 1.03
+  a checkout and a compile in scratch          1.14   1.01   <= 1.3
+diff of 10 files among 100,000 / 1,000         0.99   1.00   <= 2
+  the same when git's index must be read       1.51   1.51
+diff's memory for 400 MB / 40 MB (4 MB)        0.98   1.02
+The launcher's peak memory, MB                 2.2    2.3    <= 4
+Idle scratch, all its processes, MB of PSS     9.8    1.1    <= 10
+  MB of RSS                                   15.5*   6.1    <= 10
+
+Throughput / slirp4netns's defaults
+  up (7.8 Gbit/s)                              6.2           >= 3
+  down (6.7 Gbit/s)                            2.5*          >= 3
+  with the largest policy / the smallest       0.96          >= 0.9
+Start-up with 256 / 64 rules of 256 ports      4.2           in proportion
+
+Ten times as many, as root                     time   memory
+  path rules, 10 to 100                        4.4    1.1    <= 10
+  path rules, 100 to 1,000 (1.8 s)            44*     2.0    <= 10
+    the plan alone                             7.3    2.4
+  submounts in scratch, 20 to 200             17*     1.3    <= 10
+  bots, 200 to 2,000                           1.4    1.6    <= 10
+  sessions, 50 to 500, for status              6.8    1.7    <= 10
+  changed files, 200 to 2,000, for diff        5.1    1.2    <= 10
+```
+
+Oncall adds about 2.5 ms to bubblewrap: two execs of the launcher, the survey,
+the seccomp filters and the checks. bubblewrap reads the whole mount table again
+after each bind, so its time grows with the square of the mounts. An ordinary
+user's scratch waits for fuse-overlayfs to read _/usr/bin_ and the libraries'
+directory, which is also most of its memory; the option that avoids this makes
+it show deleted files more often. A larger MTU would speed downloads, and stalls
+uploads to a slow reader.
 
 # TESTING
 
