@@ -42,7 +42,6 @@ static struct file_facts look(const struct host *host, const char *path)
 	else if (S_ISLNK(status.st_mode) || S_ISSOCK(status.st_mode))
 		facts.kind = S_ISLNK(status.st_mode) ? FILE_LINK : FILE_SOCKET;
 	facts.executable = status.st_mode & 0111;
-	facts.owner = status.st_uid;
 	facts.device = (uint64_t)status.st_dev;
 	facts.inode = status.st_ino;
 	return facts;

@@ -27,7 +27,6 @@ enum file_kind {
 struct file_facts {
 	enum file_kind kind;
 	bool executable;
-	uid_t owner;
 	uint64_t device, inode;
 	/* Of a link. */
 	const char *target;

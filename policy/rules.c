@@ -51,7 +51,7 @@ const char *rule_verdict(const struct rule *rule)
 				   : rule->access);
 }
 
-const char *rank_name(enum rank rank)
+static const char *rank_name(enum rank rank)
 {
 	static const char *const names[] = {"baseline", "profile", "launcher", "policy",
 					    "mandatory"};

@@ -65,6 +65,5 @@ bool rule_writes(const struct rule *rule);
 const char *access_name(enum access access);
 /* "read-write", "read-only", "copy-on-write" or "hidden". */
 const char *rule_verdict(const struct rule *rule);
-const char *rank_name(enum rank rank);
 /* The policy's place, or the rank and the reason. */
 const char *rule_origin(const struct rule *rule);

@@ -10,7 +10,8 @@ const char *farm_runs(const struct plan *plan)
 	return host_resolve_at(plan->host, plan->home, DARWIN_RUNS).path;
 }
 
-const char *farm_place(const struct farm *farm, const char *path)
+/* Where the command finds what the plan gives it for a resolved path of the host. */
+static const char *farm_place(const struct farm *farm, const char *path)
 {
 	const struct rule *rule = rules_decide(&farm->plan->rules, path);
 	const char *in_home = path_below(path, farm->plan->home);

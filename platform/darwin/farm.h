@@ -51,8 +51,6 @@ struct farm {
 const char *farm_runs(const struct plan *plan);
 /* Changes nothing. run is this launch's directory. */
 void farm_describe(struct farm *farm, const struct plan *plan, const char *run);
-/* Where the command finds what the plan gives it for a resolved path of the host. */
-const char *farm_place(const struct farm *farm, const char *path);
 /* Where the entry lies. */
 const char *farm_entry_place(const struct farm *farm, const struct farm_entries *entries,
 			     const struct farm_entry *entry);

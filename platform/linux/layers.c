@@ -14,11 +14,6 @@
 
 static const char *const driver_names[] = {"kernel", "kernel-user", "fuse"};
 
-const char *layer_driver_name(enum layer_driver driver)
-{
-	return driver_names[driver];
-}
-
 static int damaged(const char *name, struct error *error)
 {
 	return error_set(
@@ -116,7 +111,7 @@ int layers_add(struct layers *layers, const char *path, enum layer_driver driver
 	if (tree_remove(layers->directory, name) < 0 ||
 	    (fd = file_make_directories(layers->directory, name, 0700)) < 0 ||
 	    mkdirat(fd, "upper", 0700) < 0 || mkdirat(fd, "work", 0700) < 0 ||
-	    record(fd, "about", text_format("%s %s", layer_driver_name(driver), path)) < 0)
+	    record(fd, "about", text_format("%s %s", driver_names[driver], path)) < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot make a layer for %s", path);
 	*LIST_ADD(layers) = layer;
 	return 0;

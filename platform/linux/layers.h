@@ -46,4 +46,3 @@ int layers_add(struct layers *layers, const char *path, enum layer_driver driver
 int layers_drop_last(struct layers *layers, struct error *error);
 /* The deepest at or above the path, or NULL. */
 const struct layer *layers_find(const struct layers *layers, const char *path);
-const char *layer_driver_name(enum layer_driver driver);
