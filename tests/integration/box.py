@@ -51,9 +51,9 @@ def parents():
     return table
 
 
-def family(pid):
-    """A process and all its live descendants."""
-    table, found = parents(), [pid]
+def family(*pids):
+    """Processes and all their live descendants."""
+    table, found = parents(), list(pids)
     for member in found:
         found += [child for child, parent in table.items() if parent == member]
     return found
@@ -220,6 +220,9 @@ class Box:
         return [Path(path) for path in found]
 
     def close(self):
+        # The next test must not meet their remains, such as a port that is still held.
+        running = [process.pid for process in self.processes if process.poll() is None]
+        pids = family(*running) if running else []
         for process in self.processes:
             process.kill()
             process.wait()
@@ -228,6 +231,8 @@ class Box:
                     stream.close()
                 except BrokenPipeError:
                     pass
+        if pids:
+            all_gone(pids)
         for place in reversed(self.mounts):
             subprocess.run(["umount", "--lazy", "--no-canonicalize", place], check=True)
 
