@@ -37,10 +37,7 @@ static struct file_facts fake_look(const struct host *host, const char *path)
 		const char *rest = path_below(file->path, path);
 
 		if (rest)
-			return (struct file_facts){*rest ? FILE_DIRECTORY : file->kind,
-						   true,
-						   host->uid,
-						   1,
+			return (struct file_facts){*rest ? FILE_DIRECTORY : file->kind, true, 1,
 						   (uint64_t)(file - files) * 100 +
 							   (uint64_t)(rest - file->path),
 						   file->text};
