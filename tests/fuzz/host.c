@@ -32,6 +32,7 @@ static const struct file {
 
 static struct file_facts fake_look(const struct host *host, const char *path)
 {
+	(void)host;
 	assert(*path == '/');
 	TABLE_EACH (file, files) {
 		const char *rest = path_below(file->path, path);
