@@ -592,7 +592,9 @@ stay. Calls that the kernel never refuses are left out, and a helper other than
 bubblewrap is spoilt at its first eight uses of each call. Every such call has
 been failed in oncall as both kinds of user, and in scratch, review and a
 network with domains as root: 8,000 launches. The rest is sampled. *FAULTS=all*
-selects the whole sweep.
+selects the whole sweep. That is with bubblewrap 0.12. Up to 0.11, it empties a
+guarded file in a writable directory if the kernel fails its *stat*(2) of that
+file, and the sweep reports this.
 
 *Load.* 200 sessions at once and 2,000 in a row, of mixed modes, as root and as
 an ordinary user: no failure, and nothing left behind (*LOAD=full*).
