@@ -1,14 +1,11 @@
 """What only a Mac's kernel can show: that it obeys the profile as seatbelt.py supposes."""
 
-import fcntl
-import os
-import pty
 import socket
-import subprocess
 import termios
 
 import pytest
 from box import LINUX, OFF, ONCALL, REVIEW, SCRATCH
+from terminal import Terminal
 
 pytestmark = [pytest.mark.macos, pytest.mark.skipif(LINUX, reason="it needs a Mac")]
 each_mode = pytest.mark.parametrize("policy", [ONCALL, SCRATCH, REVIEW])
@@ -123,16 +120,5 @@ def test_a_socket_is_open_only_if_named(user_box, policy):
 @pytest.mark.parametrize("policy, typed", [(OFF, True), (ONCALL, False), (SCRATCH, False)])
 def test_nothing_is_typed_into_the_terminal(user_box, policy, typed):
     script = f"$c = q(x); exit(ioctl(STDIN, {termios.TIOCSTI}, $c) ? 10 : 11)"
-    master, slave = pty.openpty()
-    try:
-        process = user_box.popen(
-            [*user_box.command(policy), "perl", "-e", script],
-            stdin=slave,
-            stdout=slave,
-            stderr=subprocess.DEVNULL,
-            preexec_fn=lambda: fcntl.ioctl(slave, termios.TIOCSCTTY, 0),
-        )
-        assert process.wait(30) == (10 if typed else 11)
-    finally:
-        os.close(master)
-        os.close(slave)
+    terminal = Terminal(user_box, [*user_box.command(policy), "perl", "-e", script])
+    assert terminal.wait() == (10 if typed else 11)

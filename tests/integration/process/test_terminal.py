@@ -1,13 +1,12 @@
 """In a real pty, the command has the terminal as it would with no sandbox."""
 
 import fcntl
-import os
 import shlex
 import struct
 import termios
 
 import pytest
-from box import OFF, ONCALL, PATIENCE, SCRATCH, all_gone, family
+from box import OFF, ONCALL, SCRATCH, all_gone, family
 from terminal import Terminal
 
 MODES = pytest.mark.parametrize("policy", [OFF, ONCALL, SCRATCH], ids=["off", "oncall", "scratch"])
@@ -51,7 +50,7 @@ def test_the_clis_own_handlers_run(box, policy):
     terminal.type("\x1a")
     assert "interrupted" not in terminal.ask("hello\n", "got hello")
     terminal.type("\x04")
-    assert terminal.process.wait(PATIENCE) == 0
+    assert terminal.wait() == 0
 
 
 @pytest.mark.macos
@@ -84,7 +83,7 @@ def test_a_shell_inside_has_job_control(box, inner):
     terminal.ask("\x1a", "Stopped")
     terminal.ask("kill -9 %1; wait; tty\n", "/dev/")
     terminal.type("exit 7\nexit 7\n")
-    assert terminal.process.wait(PATIENCE) == 7
+    assert terminal.wait() == 7
 
 
 @MODES
@@ -112,7 +111,7 @@ def test_a_closed_terminal_gives_a_moment_to_save(box):
     terminal = Terminal(box, [*box.command(), "sh", "-c", script])
     terminal.expect("ready")
     pids = family(terminal.process.pid)
-    os.close(terminal.master)
+    terminal.close()
     assert all_gone(pids)
     assert (box.project / "file").read_text() == "saved\n"
 
@@ -132,4 +131,4 @@ def test_long_work_shows_progress_at_a_terminal_alone(user_box):
     assert user_box.launcher("diff", *session).stderr == ""
     terminal = Terminal(user_box, ["env", "TERM=xterm", user_box.program, "land", *session])
     terminal.expect("copying: 100 of 600(.|\n)*writing: 500 of 600")
-    assert terminal.process.wait(PATIENCE) == 0
+    assert terminal.wait() == 0

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from box import DISK, HAS_ROOT, OFF, SCRATCH, all_gone, family, name_of, need, refused
+from box import DISK, HAS_ROOT, LINUX, OFF, SCRATCH, all_gone, family, name_of, need, refused
 
 FUSE = {**SCRATCH, "sandboxOverlay": "fuse"}
 DRIVERS = pytest.mark.parametrize("policy", [SCRATCH, FUSE], ids=["auto", "fuse"])
@@ -67,7 +67,9 @@ def test_npm_replaces_a_package_that_came_from_the_host(box, policy):
 @pytest.mark.macos
 def test_everything_in_the_home_can_be_deleted(box):
     files = [box.write(name, "x") for name in (".bashrc", ".lark-cli/x", "a/b", "src/project/c")]
-    script = "rm -rf ~/.bashrc ~/.lark-cli ~/a ./*; rm -rf ~ 2> /dev/null || true; find ~ -type f"
+    # On macOS the rest of the home is links, which are read-only.
+    script = "rm -rf ~/.bashrc ./*" + (" ~/.lark-cli ~/a" if LINUX else "")
+    script += "; rm -rf ~ 2> /dev/null || true; find ~ -type f"
     assert box.output(script, SCRATCH) == ""
     assert all(file.exists() for file in files)
 

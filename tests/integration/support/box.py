@@ -122,7 +122,7 @@ class Box:
         path = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" if LINUX else os.environ["PATH"]
         language = "C.UTF-8" if LINUX else "en_US.UTF-8"
         self.env = {"HOME": str(self.home), "PATH": path, "LANG": language, "TERM": "xterm"}
-        self.processes, self.mounts = [], []
+        self.processes, self.mounts, self.terminals = [], [], []
 
     def own(self, path):
         if HAS_ROOT:
@@ -237,6 +237,8 @@ class Box:
         # The next test must not meet their remains, such as a port that is still held.
         running = [process.pid for process in self.processes if process.poll() is None]
         pids = family(*running) if running else []
+        for terminal in self.terminals:
+            terminal.close()
         for process in self.processes:
             process.kill()
             process.wait()
