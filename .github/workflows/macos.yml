@@ -32,6 +32,10 @@ jobs:
           npm install --no-package-lock --no-audit --no-fund
       - name: Build
         run: ./dev build
+      - name: Check that the sandbox needs none of Homebrew's libraries
+        run: |
+          otool -L build/botmux-launch > "$RUNNER_TEMP/libraries"
+          if grep /opt/homebrew "$RUNNER_TEMP/libraries"; then exit 1; fi
       - name: Try each mode
         run: build/botmux-launch doctor
       - name: Test

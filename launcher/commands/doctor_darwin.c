@@ -34,6 +34,16 @@ const struct need darwin_needs[] = {
 	 "sys.exit(subprocess.call([\"/usr/bin/curl\", \"-q\", \"-sSf4m20\", \"--cacert\", sys.argv[1],\n"
 	 "  \"https://localhost:%d/\" % port]))' \"$work/cert\" \"$work/key\"\n",
 	 "curl cannot use HTTPS"},
+	/* curl asks this service only about an issuer that it was not given. */
+	{"trust-service",
+	 "python3 -c 'import ctypes as c, sys\n"
+	 "libc = c.CDLL(None)\n"
+	 "port = c.c_uint.in_dll(libc, \"bootstrap_port\")\n"
+	 "NOT_PRIVILEGED = 1100\n"
+	 "for name in b\"com.apple.trustd.agent\", b\"com.apple.TrustEvaluationAgent\":\n"
+	 "  if libc.bootstrap_look_up(port, name, c.byref(c.c_uint())) == NOT_PRIVILEGED:\n"
+	 "    sys.exit(name.decode() + \" is denied\")'\n",
+	 "curl and Go's programs cannot verify public servers"},
 	{"tls-roots", "grep -q \"BEGIN CERTIFICATE\" \"${SSL_CERT_FILE:-/etc/ssl/cert.pem}\"\n",
 	 "Codex cannot reach its model; name a file of roots with SSL_CERT_FILE"},
 	{"preferences",

@@ -78,3 +78,14 @@ def test_doctor_tells_a_need_that_is_met_from_one_that_is_not_and_from_a_missing
     checks = messages(box)
     for name in "here-document", "sysctl", "git", "certificate":
         assert "not permitted" in checks[name] and "without a sandbox" not in checks[name]
+
+
+@linux_only
+@pytest.mark.parametrize("answer, works", [(0, True), (1102, True), (1100, False)])
+def test_doctor_tells_a_denied_service_from_one_that_is_not_there(box, answer, works):
+    source = f"""char *getenv(const char *); unsigned bootstrap_port;
+        int bootstrap_look_up() {{ return getenv("CFFIXED_USER_HOME") ? {answer} : 0; }}"""
+    box.sh(f"cc -shared -fPIC -o ~/mach.so {box.write('mach.c', source)}")
+    tool(box, "python3", f'LD_PRELOAD={box.home}/mach.so exec /usr/bin/python3 "$@"')
+    message = messages(box)["trust-service"]
+    assert message is None if works else "trustd.agent is denied" in message
