@@ -52,7 +52,7 @@ file system of a Mac, and must be on its original's volume.
 :  A clone
 
 Scratch clones the dotfiles at the top of the home, _.config_, _.local/state_,
-_.claude_, _.codex_, the CLI's own state, the project and
+_.claude_, _.codex_, the CLI's own state, the project, the repository around it and
 *sandboxPaths.readWrite*. _.cache_, _.npm_ and _Library/Caches_ start empty. The
 rest of the home and the system are read-only: global packages cannot be
 installed. Hidden files are never cloned.
@@ -71,15 +71,19 @@ Oncall reads _/System_, _/usr_, _/bin_, _/sbin_, _/Library_, _/opt_,
 _/Applications_, _/nix_, _/etc_ and a few settings in _/var_, but not the
 databases in Homebrew's _var_. Toolchains are found as on Linux, and
 _~/Library/Python_ and _~/Library/pnpm_ are among them. Package stores such as
-_~/.cargo_ are read-only, so fetch dependencies on the host. A file of settings
-that holds a credential is hidden whole.
+_~/.cargo_ are read-only, so fetch dependencies on the host.
+
+A file of settings that holds a credential is hidden, and the throwaway home has a
+copy without the credential. A tool finds that through *HOME*, or through a variable
+that names the file or its directory. It fails if it takes the real path, as git does for
+an include that starts with _/Users_; write _~/_ there.
 
 Every mode hides the _keychains_, where macOS keeps passwords and keys;
 _~/Library/Application Support/lark-cli_; _/tmp/codex-daemon-UID_, where your own
 Codex listens; and _/System/Volumes/Data_, which shows your files under other
 names.
 
-_/tmp_, _/var/tmp_ and _/var/folders_ are closed. *TMPDIR* names the sandbox's
+_/tmp_, _/var/tmp_ and _/var/folders_ are closed, though *plan* calls them fresh. *TMPDIR* names the sandbox's
 own directory, and *CLANG_MODULE_CACHE_PATH* one in that. Apple's *sh* and *bash*
 ignore *TMPDIR* for a here-document (*<<END*), and put it in the working
 directory for a moment. So it fails where that is read-only; *zsh* and a newer
@@ -95,6 +99,9 @@ be listed. The host's Unix sockets are open only where the policy or the MCP
 gateway names them, or where a sandbox that has the network can write.
 
 ## Patterns
+
+Patterns ignore the case of ASCII letters, as the disk does. Other letters, such as
+accented ones, can be stored in several ways; the launch warns of a pattern with one.
 
 What *sandboxHidePatterns* matches at the launch is hidden like any path. A match
 that appears later in the real project is hidden at once, and oncall cannot make
@@ -161,7 +168,7 @@ As *unsupported*:
 - a project that holds the home;
 - review of Cursor with *"promptInjection": "none"*;
 - in scratch, anything to be cloned that is not on the farm's APFS volume;
-- a pattern whose *[...]* holds more than letters, digits, ranges of those, "."
+- a pattern whose *[...]* holds more than letters, digits, ranges of those in one case, "."
   and "\_".
 
 *scratchTmpfsSizeMb* and all of *sandboxLimits* but *timeoutSeconds* are refused
@@ -185,7 +192,8 @@ hidden paths. Seatbelt has a bound of its own, which may come sooner.
 - The sandbox can clone files, but not a directory in one step, which would bring
   out the hidden files in it.
 - Git is not told of hidden files. It complains that it cannot look at them, and
-  *git add -A* may fail on one that it does not ignore: name the files to add.
+  *git add -A* may fail on one that it does not ignore: name the files to add. A
+  clone has an empty stand-in for each that git tracks, so no commit deletes it.
 - A granted file in oncall's home is a link, and nothing can be renamed over it.
 - The storage "tmpfs" is a throwaway directory on disk.
 - Review gives you read permission on a file that the sandbox made unreadable,
@@ -212,13 +220,15 @@ that a missing tool is reported as that. None uses the Internet.
 [[ *Check*
 :[ *Inside oncall*
 |  *here-document*
-:  The shell can use one.
+:  The shell can use one in the project.
 |  *sysctl*
 :  It tells the number of processors.
 |  *git*
 :  It can commit.
 |  *certificate*
 :  curl verifies the check's own server on the loopback.
+|  *trust-service*
+:  The services that verify other servers can be reached.
 |  *tls-roots*
 :  The list of roots can be read.
 |  *preferences*
@@ -262,8 +272,7 @@ On Linux only:
   and clearing up after SIGKILL.
 
 No profile has been loaded by Seatbelt, and _native.c_ has never run. It relies
-on *sandbox_check*(), which Apple exports but does not document. Whether Seatbelt
-hides a later _.env_ that is asked for as _.ENV_ is unknown. The workflow
+on *sandbox_check*(), which Apple exports but does not document. The workflow
 _.github/workflows/macos.yml_ would run *doctor* and
 the tests that are marked _macos_ on Apple's processors; it has not run yet.
 

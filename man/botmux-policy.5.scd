@@ -155,8 +155,12 @@ _<botmux home>/bots/<id>/claude_ or _codex_, which *CLAUDE_CONFIG_DIR* or
 The owner's _settings.json_ or _config.toml_ is copied there, and follows the
 owner's until the bot changes it. The preferences of _.claude.json_ are copied
 once, and the history never. The scripts that the owner's hooks run are shown,
-read-only, with the scripts beside them. Codex is given *-c features.daemon_auto_start=false*, so that it
-neither starts a background server nor looks for the owner's.
+read-only, with the scripts beside them.
+
+When the command is an installed *codex*, it is given
+*-c features={} -c features.daemon_auto_start=false*, so that it neither starts a
+background server nor joins one. Give *--no-daemon* to a Codex that you start
+inside.
 
 A bot gets no other service's token: not those of MCP servers in Claude Code's
 login, nor keys in its settings' *env*, nor the variables, headers and keys of
@@ -229,7 +233,8 @@ earlier run may have planted it.
 ```
 
 Up to 1,000 patterns as in *gitignore*(5), from the top of the project. The last
-that matches decides, and *!* shows again, but not below a hidden directory.
+that matches decides, and *!* shows again, but not below a hidden directory. No
+grant reopens such a directory either.
 *@secrets* stands for:
 
 ```

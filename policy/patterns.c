@@ -50,10 +50,12 @@ const char *pattern_parse(const char *text, struct pattern *pattern)
 }
 
 /* Most names differ from most patterns at one end, which is much cheaper to see than to match. */
-static bool name_matches(const char *glob, const char *name)
+static bool name_matches(const char *glob, const char *name, bool ignores_case)
 {
 	char last;
 
+	if (ignores_case)
+		return fnmatch(glob, name, FNM_CASEFOLD) == 0;
 	if (*glob != *name && *glob != '*' && *glob != '?' && *glob != '[' && *glob != '\\')
 		return false;
 	last = glob[strlen(glob) - 1];
@@ -61,13 +63,13 @@ static bool name_matches(const char *glob, const char *name)
 	       fnmatch(glob, name, 0) == 0;
 }
 
-static bool first_matches(const char *glob, const char *path)
+static bool first_matches(const char *glob, const char *path, bool ignores_case)
 {
 	char part[LONGEST + 1], name[NAME_MAX + 1];
 
 	snprintf(part, sizeof(part), "%.*s", (int)strcspn(glob, "/"), glob);
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(path, "/"), path);
-	return *part && *name && name_matches(part, name);
+	return *part && *name && name_matches(part, name, ignores_case);
 }
 
 static const char *rest_of(const char *path)
@@ -77,7 +79,7 @@ static const char *rest_of(const char *path)
 }
 
 /* "**" stands for any number of names; at the end, for one or more. */
-static bool path_matches(const char *glob, const char *path)
+static bool path_matches(const char *glob, const char *path, bool ignores_case)
 {
 	const char *after_stars = NULL, *taken = NULL;
 
@@ -86,7 +88,7 @@ static bool path_matches(const char *glob, const char *path)
 			if (!*(glob = after_stars = rest_of(glob)))
 				return true;
 			taken = path;
-		} else if (first_matches(glob, path)) {
+		} else if (first_matches(glob, path, ignores_case)) {
 			glob = rest_of(glob);
 			path = rest_of(path);
 		} else if (after_stars) {
@@ -104,8 +106,8 @@ static bool entry_matches(const struct pattern *pattern, const char *path, const
 {
 	if (!*path || (pattern->wants_directory && !is_directory))
 		return false;
-	return pattern->is_anchored ? path_matches(pattern->glob, path)
-				    : name_matches(pattern->glob, name);
+	return pattern->is_anchored ? path_matches(pattern->glob, path, pattern->ignores_case)
+				    : name_matches(pattern->glob, name, pattern->ignores_case);
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *path, bool is_directory)

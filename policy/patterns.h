@@ -9,6 +9,8 @@ struct pattern {
 	/* It matches a whole path, not a name at any depth. */
 	bool is_anchored;
 	bool is_negated, wants_directory;
+	/* On macOS, where names that differ only in case are one file. */
+	bool ignores_case;
 	const char *origin;
 };
 

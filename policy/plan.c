@@ -16,7 +16,7 @@ const char *const source_names[] = {"fixed", "file", "command", "claude", "codex
 
 static const char *const file_kind_names[] = {"missing", "unreachable", "regular", "directory",
 					      "link",	 "socket",	"other",   NULL};
-static const char *const farm_kind_names[] = {"directory", "link", "clone", NULL};
+static const char *const farm_kind_names[] = {"directory", "link", "clone", "file", "cover", NULL};
 static const char *const verdict_kind_names[] = {
 	"built-in", "host-port", "dns", "proxy", "no-names", "rule", "unlisted", "rest", NULL};
 static const char *const verdict_zone_names[] = {"public", "private", "any", NULL};
@@ -46,9 +46,13 @@ static const struct member of_rule[] = {
 };
 
 static const struct member of_pattern[] = {
-	TEXT(pattern, glob),	     NUMBER(pattern, is_anchored),
-	NUMBER(pattern, is_negated), NUMBER(pattern, wants_directory),
-	TEXT(pattern, origin),	     {0},
+	TEXT(pattern, glob),
+	NUMBER(pattern, is_anchored),
+	NUMBER(pattern, is_negated),
+	NUMBER(pattern, wants_directory),
+	NUMBER(pattern, ignores_case),
+	TEXT(pattern, origin),
+	{0},
 };
 
 static const struct member of_mount[] = {

@@ -179,7 +179,11 @@ enum farm_kind {
 	FARM_DIRECTORY,
 	FARM_LINK,
 	/* With all that is below it, as far as the plan shows that. */
-	FARM_CLONE
+	FARM_CLONE,
+	/* A file with its rule's content. */
+	FARM_FILE,
+	/* An empty, closed stand-in for something hidden, which git would take for deleted. */
+	FARM_COVER
 };
 
 struct farm_entry {

@@ -33,8 +33,9 @@ static int project_choose(struct builder *builder, struct error *error)
 }
 
 /*
- * Codex's background server would be copied for each bot, or be shared with the owner. Any -c
- * setting on the command line makes Codex run without it.
+ * Codex's background server would be copied for each bot, or be shared with the owner. The second
+ * setting keeps it from starting one. The first changes nothing, but Codex joins no server when its
+ * command line has such a setting; older versions would refuse --no-daemon.
  */
 static void codex_daemon_disable(const struct builder *builder)
 {
@@ -49,7 +50,8 @@ static void codex_daemon_disable(const struct builder *builder)
 		      host_resolve_at(builder->host, path_parent(program), "../codex-package.json")
 			      .facts)))
 		return;
-	STRINGS_ADD(&command, plan->command.items[0], "-c", "features.daemon_auto_start=false");
+	STRINGS_ADD(&command, plan->command.items[0], "-c", "features={}", "-c",
+		    "features.daemon_auto_start=false");
 	strings_extend(&command, plan->command.items + 1);
 	plan->command = command;
 }
@@ -153,9 +155,12 @@ static int rules_check(struct builder *builder, struct error *error)
 	LIST_EACH (candidate, &builder->candidates)
 		if (candidate->overruled && candidate->rule.rank == RANK_POLICY &&
 		    access_grants(candidate->rule.access))
-			builder_warn(builder,
-				     "%s: %s is not granted: nothing reopens a mandatory path",
-				     candidate->rule.reason, candidate->rule.path);
+			builder_warn(
+				builder, "%s: %s is not granted: nothing reopens %s",
+				candidate->rule.reason, candidate->rule.path,
+				rules_decide(&plan->rules, candidate->rule.path)->is_match
+					? "a directory that a pattern hides; match its entries instead, and add a \"!\" pattern"
+					: "a mandatory path");
 	LIST_EACH (rule, &plan->rules)
 		if (rule_is_default(rule) && rule_shows(rule) && rule->outer &&
 		    rule->outer->rank == RANK_POLICY && rule->outer->access == ACCESS_HIDDEN)
@@ -191,6 +196,8 @@ static int sandbox_plan(struct builder *builder, const struct request *request, 
 {
 	struct plan *plan = builder->plan;
 
+	if (plan->system == SYSTEM_DARWIN)
+		darwin_patterns_fold(builder);
 	if ((plan->system == SYSTEM_DARWIN && darwin_validate(builder, error) < 0) ||
 	    (!request->paths_only && gateway_plan_build(builder, error) < 0) ||
 	    (!request->paths_only && network_plan_build(plan, request, builder->host, error) < 0) ||

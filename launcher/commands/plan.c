@@ -44,7 +44,8 @@ static struct strings names_apart(const char *const *these, const char *const *o
 /* Only values that name the farm are shown: any other may be a secret. */
 static struct strings farm_words(const struct plan *plan)
 {
-	static const char *const kinds[] = {"--directory", "--link", "--clone"};
+	static const char *const kinds[] = {"--directory", "--link", "--clone", "--file",
+					    "--cover"};
 	const struct farm *farm = &plan->farm;
 	const struct farm_entries *lists[] = {&farm->throwaway, &farm->held};
 	struct strings words = {0};

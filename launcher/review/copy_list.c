@@ -150,6 +150,7 @@ static int entry_walk(struct walk *walk, const struct directory *parent, const s
 	    (!is_unchanged(review, entry, own) &&
 	     place_look(parent->shared, pair->name, &shared) < 0) ||
 	    (review->plan.system == SYSTEM_DARWIN &&
+	     rules_decide(&review->plan.rules, pair->path)->access != ACCESS_HIDDEN &&
 	     file_admit_owner(parent->own, pair->name, own) < 0))
 		return error_errno(walk->error, ERROR_SYSTEM, "cannot look at the sandbox's %s",
 				   pair->path);

@@ -164,20 +164,45 @@ int farm_clone(const struct plan *plan, const char *path, int directory, struct 
 			  directory);
 }
 
+static int cover_make(const struct rule *rule, int directory, const char *name)
+{
+	CLOSED_ON_RETURN int file = -1;
+
+	if (rule->facts.kind == FILE_DIRECTORY)
+		return mkdirat(directory, name, 0);
+	return file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+}
+
+static int entry_create(const struct plan *plan, const struct farm_entry *entry, int directory)
+{
+	const struct rule *rule = rules_decide(&plan->rules, entry->path);
+	const char *name = path_name(entry->place);
+
+	switch (entry->kind) {
+	case FARM_LINK:
+		return symlinkat(entry->target, directory, name);
+	case FARM_FILE:
+		return file_create(directory, name, rule->content);
+	case FARM_COVER:
+		return cover_make(rule, directory, name) < 0 && errno != EEXIST ? -1 : 0;
+	default:
+		return mkdirat(directory, name, 0700);
+	}
+}
+
 static int entry_make(const struct cloning *cloning, const struct farm_entry *entry)
 {
 	const char *place = entry->place;
 	CLOSED_ON_RETURN int directory = file_make_directories(AT_FDCWD, path_parent(place), 0700);
-	const char *name = path_name(place);
+	/* A cover is never the sandbox's work, so the manifest leaves it out. */
+	const bool is_recorded = cloning->records && entry->kind != FARM_COVER;
 
 	if (directory >= 0 && entry->kind == FARM_CLONE)
 		return tree_clone(*cloning, entry->path, directory);
-	if (directory >= 0 && is_left_alone(cloning, directory, entry->path))
+	if (directory >= 0 && is_recorded && is_left_alone(cloning, directory, entry->path))
 		return 0;
-	if (directory < 0 ||
-	    (entry->kind == FARM_LINK ? symlinkat(entry->target, directory, name)
-				      : mkdirat(directory, name, 0700)) < 0 ||
-	    (cloning->records && made_record(cloning->records, directory, entry->path) < 0))
+	if (directory < 0 || entry_create(cloning->plan, entry, directory) < 0 ||
+	    (is_recorded && made_record(cloning->records, directory, entry->path) < 0))
 		return error_errno(cloning->error, ERROR_SANDBOX_FAILED, "cannot make %s", place);
 	return 0;
 }

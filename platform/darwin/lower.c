@@ -13,6 +13,22 @@ struct farming {
 	const struct host *host;
 };
 
+/* A copy of settings, or a link that leads to one. The host's directory would not give it. */
+static bool is_stand_in(const struct rule *rule)
+{
+	return rule->content || (rule->access == ACCESS_LINK && rule->is_private);
+}
+
+static bool has_stand_in(const struct plan *plan, const char *path)
+{
+	const struct rules below = rules_below(&plan->rules, path);
+
+	LIST_EACH (rule, &below)
+		if (is_stand_in(rule))
+			return true;
+	return false;
+}
+
 /* Where the command finds what the plan gives it for a resolved path of the host. */
 static const char *farm_place(const struct plan *plan, const char *path)
 {
@@ -22,7 +38,8 @@ static const char *farm_place(const struct plan *plan, const char *path)
 
 	if (rule->access == ACCESS_COPY_ON_WRITE)
 		return path_join(farm->root, path + 1);
-	if (in_home && (rule->access == ACCESS_FRESH || rule->source))
+	if (in_home && (rule->access == ACCESS_FRESH || rule->source || rule->content ||
+			has_stand_in(plan, path)))
 		return path_join(farm->home, in_home);
 	return path;
 }
@@ -37,7 +54,7 @@ static struct strings ways_on(const struct plan *plan, const char *path, bool sh
 		const char *rest = path_below(rule->path, path);
 		bool moved = rule->access == ACCESS_COPY_ON_WRITE || rule->access == ACCESS_FRESH;
 
-		if (shown ? moved && held : rule->access != ACCESS_HIDDEN)
+		if (shown ? (held ? moved : is_stand_in(rule)) : rule->access != ACCESS_HIDDEN)
 			strings_add(&names, text_copy(rest, strcspn(rest, "/")));
 	}
 	return names;
@@ -88,6 +105,8 @@ static void path_describe(const struct farming *farming, struct farm_entries *en
 		 farming->host->look(farming->host, path).kind == FILE_LINK)
 		entry_add(farming->plan, entries, FARM_LINK, path,
 			  farm_place(plan, host_resolve(farming->host, path).path));
+	else if (rule->content && !held)
+		entry_add(farming->plan, entries, FARM_FILE, path, NULL);
 	else if (copied && held)
 		entry_add(farming->plan, entries, FARM_CLONE, path, NULL);
 	else if (is_home || ways.count || rule->access == ACCESS_FRESH)
@@ -200,9 +219,12 @@ int darwin_lower(struct plan *plan, const struct host *host, const char *token, 
 	/* Under review, ".." from the project's clone leads to links to whatever else is shown. */
 	if (farm->root && !scratch)
 		path_describe(&farming, &farm->held, "/");
-	LIST_EACH (rule, &plan->rules)
+	LIST_EACH (rule, &plan->rules) {
 		if (scratch && is_outermost_copy(rule) && !path_below(rule->path, plan->home))
 			entry_add(plan, &farm->held, FARM_CLONE, rule->path, NULL);
+		if (rule->is_tracked && farm->root && rule->outer->access == ACCESS_COPY_ON_WRITE)
+			entry_add(plan, &farm->held, FARM_COVER, rule->path, NULL);
+	}
 	plan->directory = farm_place(plan, plan->project);
 	strings_add(&command, text_move(&farming, plan->command.items[0]));
 	strings_extend(&command, plan->command.items + 1);

@@ -14,9 +14,23 @@ static void literal_put(struct buffer *regex, char byte)
 	buffer_format(regex, "%s%c", strchr(".*+?^${}()|[]\\", byte) ? "\\" : "", byte);
 }
 
+/* The same letter in the other case; any other character itself. */
+static char case_swap(char byte)
+{
+	return (char)(isalpha((unsigned char)byte) && isascii(byte) ? byte ^ ('a' ^ 'A') : byte);
+}
+
+static void character_put(struct buffer *regex, char byte, bool ignores_case)
+{
+	if (ignores_case && case_swap(byte) != byte)
+		buffer_format(regex, "[%c%c]", byte, case_swap(byte));
+	else
+		literal_put(regex, byte);
+}
+
 /*
- * Translates a [...] set. Returns its "]", or NULL for a character whose meaning to Seatbelt is not
- * documented.
+ * Translates a [...] set, with its letters in both cases. Returns its "]", or NULL for a character
+ * whose meaning to Seatbelt is not documented.
  */
 static const char *set_put(struct buffer *regex, const char *at)
 {
@@ -25,19 +39,23 @@ static const char *set_put(struct buffer *regex, const char *at)
 	at += is_negated;
 	buffer_format(regex, is_negated ? "[^/" : "[");
 	do {
-		const bool is_range = isalnum((unsigned char)at[0]) && at[1] == '-' &&
-				      isalnum((unsigned char)at[2]) && at[0] <= at[2];
+		const bool is_range = at[1] == '-' && at[0] <= at[2] &&
+				      isalnum((unsigned char)at[2]) &&
+				      case_swap(at[0]) - at[0] == case_swap(at[2]) - at[2];
 
 		if (!isalnum((unsigned char)*at) && *at != '.' && *at != '_')
 			return NULL;
 		buffer_add(regex, at, is_range ? 3 : 1);
+		if (case_swap(*at) != *at)
+			buffer_format(regex, is_range ? "%c-%c" : "%c", case_swap(at[0]),
+				      case_swap(at[is_range ? 2 : 0]));
 		at += is_range ? 3 : 1;
 	} while (*at != ']');
 	buffer_format(regex, "]");
 	return at;
 }
 
-static bool name_put(struct buffer *regex, const char *glob)
+static bool name_put(struct buffer *regex, const char *glob, bool ignores_case)
 {
 	/* A lone star must match a name, and not the empty text after the project's slash. */
 	if (!glob[strspn(glob, "*")]) {
@@ -48,7 +66,7 @@ static bool name_put(struct buffer *regex, const char *glob)
 		if (*at == '*' || *at == '?')
 			buffer_format(regex, *at == '*' ? "[^/]*" : "[^/]");
 		else if (*at != '[')
-			literal_put(regex, *at == '\\' && at[1] ? *++at : *at);
+			character_put(regex, *at == '\\' && at[1] ? *++at : *at, ignores_case);
 		else if (!(at = set_put(regex, at + 1)))
 			return false;
 	}
@@ -68,7 +86,7 @@ const char *seatbelt_regex(const struct pattern *pattern)
 
 		if (is_deep)
 			buffer_format(&regex, ANY_DIRECTORIES "%s", is_last ? "[^/]+" : "");
-		else if (name_put(&regex, *name))
+		else if (name_put(&regex, *name, pattern->ignores_case))
 			buffer_format(&regex, "%s", is_last ? "" : "/");
 		else
 			return NULL;

@@ -167,7 +167,7 @@ static int strength(const struct candidate *candidate)
 	int named = candidate->condition == WHERE_UNNAMED ? 0 : 1000;
 
 	return named + of_rank[candidate->rule.rank] + of_access[candidate->rule.access] +
-	       candidate->rule.is_tracked;
+	       candidate->rule.is_tracked + candidate->rule.is_match;
 }
 
 /* By path; on one path, the weakest first. Of two that are as strong, the earlier offer wins. */
@@ -184,7 +184,8 @@ static int candidate_order(const void *one_candidate, const void *other_candidat
 
 static bool seals(const struct rule *rule)
 {
-	return rule->access == ACCESS_HIDDEN && rule->rank == RANK_MANDATORY && !rule->expanded;
+	return rule->access == ACCESS_HIDDEN && !rule->expanded &&
+	       (rule->rank == RANK_MANDATORY || rule->is_match);
 }
 
 /* otherwise is the rule that would decide without it: a weaker one on its path, or the outer. */

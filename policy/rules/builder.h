@@ -33,7 +33,7 @@ struct candidate {
 	struct strings named_by;
 	/* It takes access away. */
 	bool protects;
-	/* Set by resolving: a mandatory path overruled it. */
+	/* Set by resolving: a mandatory path, or a pattern's match, overruled it. */
 	bool overruled;
 };
 

@@ -89,6 +89,49 @@ void darwin_home_add(struct builder *builder)
 		state_add(builder, builder->profile->state);
 }
 
+/* In UTF-8, the first byte tells: ASCII and the Chinese characters have one spelling each. */
+static bool has_one_spelling(const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		if (*at >= 0xc2 && (*at < 0xe4 || *at > 0xe9))
+			return false;
+	return true;
+}
+
+void darwin_patterns_fold(struct builder *builder)
+{
+	const struct patterns given = builder->plan->patterns;
+
+	builder->plan->patterns = (struct patterns){0};
+	LIST_EACH (pattern, &given) {
+		struct pattern folded = *pattern;
+
+		folded.ignores_case = true;
+		*LIST_ADD(&builder->plan->patterns) = folded;
+		if (!pattern->is_negated && !has_one_spelling(pattern->glob))
+			builder_warn(
+				builder,
+				"%s: macOS can spell a letter such as an accented one in several ways, and this matches only one; write * in its place",
+				pattern->origin);
+	}
+}
+
+void darwin_copy_lead(struct builder *builder, const struct candidate *copy)
+{
+	if (!path_below(copy->rule.path, builder->plan->home))
+		builder_warn(
+			builder,
+			"%s holds credentials, and is hidden; to use the rest, move it into the home",
+			copy->rule.path);
+	LIST_EACH (link, &copy->links)
+		if (rules_decide(&builder->plan->rules, link->path)->access == ACCESS_READ_ONLY)
+			builder_add_exact(builder,
+					  RULE(link->path, ACCESS_LINK, RANK_PROFILE,
+					       "it leads to a copy of settings",
+					       .facts.kind = FILE_LINK, .is_private = true),
+					  ALWAYS);
+}
+
 void darwin_secrets_add(struct builder *builder)
 {
 	static const struct {

@@ -50,6 +50,19 @@ static void linked_grant(struct builder *builder, const struct git_repository *l
 			is_of_worktree(linked->directory) ? "run `git worktree repair`, or " : "");
 }
 
+/* Scratch on macOS would have links around the project, and git would take them for changes. */
+static void checkout_clone(struct builder *builder, const struct git_repository *around)
+{
+	if (!rule_is_default(rules_decide(&builder->plan->rules, around->checkout)))
+		return;
+	builder_add(builder, "/",
+		    RULE(around->checkout, ACCESS_COPY_ON_WRITE, RANK_LAUNCHER,
+			 "the repository around the project"),
+		    WHERE_SHOWN);
+	if (around->is_linked && around->directory)
+		linked_grant(builder, around);
+}
+
 void git_grant(struct builder *builder)
 {
 	const struct plan *plan = builder->plan;
@@ -58,13 +71,16 @@ void git_grant(struct builder *builder)
 	if (found.is_linked && found.directory &&
 	    !rule_writes(rules_decide(&plan->rules, found.directory)))
 		linked_grant(builder, &found);
-	if (plan->mode == MODE_SCRATCH || found.checkout ||
+	if ((plan->mode == MODE_SCRATCH && plan->system == SYSTEM_LINUX) || found.checkout ||
 	    git_is_bare(builder->host, plan->project))
 		return;
 	found = git_find_around(builder->host, path_parent(plan->project), plan->home);
-	if (found.checkout &&
-	    !rule_shows(rules_decide(&plan->rules,
-				     host_resolve_at(builder->host, found.checkout, ".git").path)))
+	if (found.checkout && plan->mode == MODE_SCRATCH)
+		checkout_clone(builder, &found);
+	else if (found.checkout &&
+		 !rule_shows(
+			 rules_decide(&plan->rules,
+				      host_resolve_at(builder->host, found.checkout, ".git").path)))
 		builder_warn(
 			builder,
 			"git will not work: the project is a subdirectory of the repository %s, the rest of which stays hidden; to use git, make that the project, with \"workingDir\": %s or --workdir",

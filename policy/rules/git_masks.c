@@ -73,7 +73,8 @@ static void tracked_keep(struct builder *builder, struct checkout *checkout, con
 			continue;
 		strings_add(named, rule.path);
 		rule.is_tracked = true;
-		if (rule.facts.kind == FILE_DIRECTORY)
+		if (rule.facts.kind == FILE_DIRECTORY ||
+		    (file_exists(rule.facts) && builder->plan->system == SYSTEM_DARWIN))
 			builder_add_exact(builder, rule, ALWAYS);
 	}
 }

@@ -28,9 +28,10 @@ static void match_hide(struct builder *builder, const char *path, const char *or
 					     "/etc/ca-certificates/*",
 					     "/private/etc/ssl/cert*",
 					     NULL};
-	const struct candidate candidate =
+	struct candidate candidate =
 		candidate_of(builder, "/", RULE(path, ACCESS_HIDDEN, RANK_POLICY, origin), ALWAYS);
 
+	candidate.rule.is_match = !candidate.links.count;
 	if (candidate.links.count && text_matches_any(candidate.rule.path, public))
 		return;
 	if (!candidate.links.count || candidate.rule.facts.kind == FILE_REGULAR ||

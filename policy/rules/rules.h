@@ -44,8 +44,10 @@ struct rule {
 	const char *content;
 	/* The host's file never changes: writes go to a layer or a copy that ends with the run. */
 	bool is_private;
-	/* Git tracks files in this hidden directory, and must not take them for deleted. */
+	/* Git tracks what is hidden here, and must not take it for deleted. */
 	bool is_tracked;
+	/* One of sandboxHidePatterns matches this very path. */
+	bool is_match;
 	/* A link that the sandbox could otherwise replace. */
 	bool no_rename;
 	/* A hidden directory whose permitted entries have rules of their own. */

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "policy/host/redact.h"
+#include "policy/rules/darwin.h"
 #include "policy/rules/install.h"
 
 enum {
@@ -24,13 +25,17 @@ static const struct file {
 	{".yarnrc.yml"},
 	{".bunfig.toml"},
 	{".config/pnpm/config.yaml"},
+	{"Library/Preferences/pnpm/rc"},
+	{"Library/Preferences/pnpm/config.yaml"},
 	{".config/pip/pip.conf", "PIP_CONFIG_FILE"},
+	{"Library/Application Support/pip/pip.conf"},
 	{".pip/pip.conf"},
 	{".config/uv/uv.toml", "UV_CONFIG_FILE"},
 	{".condarc", "CONDARC", .syntax = SYNTAX_CONDA},
 	{NULL, "CONDA_PREFIX", ".condarc", SYNTAX_CONDA},
 	{".mambarc", .syntax = SYNTAX_CONDA},
 	{".config/go/env", "GOENV"},
+	{"Library/Application Support/go/env"},
 	{".cargo/config.toml", "CARGO_HOME", "config.toml"},
 	{".cargo/config", "CARGO_HOME", "config"},
 	{".gemrc"},
@@ -105,12 +110,8 @@ const char *settings_show(struct builder *builder, const char *path, enum settin
 		rule->reason = text_format("%s; a copy without its credentials stands in its place",
 					   lead.reason);
 	candidate.named_by = lead.trail;
-	/* Seatbelt cannot show one file in another's place. */
-	if (builder->plan->system == SYSTEM_DARWIN) {
-		*rule = RULE(rule->path, ACCESS_READ_ONLY, RANK_BASELINE, lead.reason,
-			     .facts = rule->facts);
-		candidate.condition = text_equal(redacted, text) ? WHERE_UNSHOWN : NEVER;
-	}
+	if (rule->content && builder->plan->system == SYSTEM_DARWIN)
+		darwin_copy_lead(builder, &candidate);
 	/* Redaction left nothing, so the file is hidden. */
 	if (rule->content && !*rule->content)
 		*rule = RULE(rule->path, ACCESS_HIDDEN, RANK_PROFILE, "it holds credentials",

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from box import DISK, LINUX, ONCALL, REVIEW, SCRATCH, eventually, refused
 from conftest import SOURCE
+from terminal import Terminal
 
 pytestmark = pytest.mark.macos
 linux_only = pytest.mark.skipif(not LINUX, reason="it needs the stand-ins")
@@ -113,7 +114,8 @@ def test_the_systems_roots_are_named_unless_the_caller_has_chosen(mac):
 
 def test_codex_starts_no_server(mac):
     codex = mac.write("node_modules/@openai/codex/bin/codex", '#!/bin/sh\necho "$@"', 0o755)
-    assert mac.launcher("--", codex, "x").stdout == "-c features.daemon_auto_start=false x\n"
+    said = mac.launcher("--", codex, "x").stdout
+    assert said == "-c features={} -c features.daemon_auto_start=false x\n"
 
 
 def test_scratch_clones_the_bots_own_login_and_no_other(mac):
@@ -519,21 +521,10 @@ def test_enter_shares_the_farm_and_the_variables_and_the_end(mac):
 
 def test_the_command_gets_the_terminal_and_ctrl_c(mac):
     script = "$SIG{INT} = sub { exit 7 }; print tcgetpgrp(0) == getpgrp() ? qq(own\\n) : qq(no\\n)"
-    master, slave = pty.openpty()
-    process = mac.popen(
-        [*mac.command(), "perl", "-MPOSIX", "-e", f"{script}; sleep 300"],
-        stdin=slave,
-        stdout=slave,
-        start_new_session=False,
-        preexec_fn=lambda: os.login_tty(os.dup(slave)),
-    )
-    try:
-        assert select.select([master], [], [], 30)[0] and os.read(master, 99).strip() == b"own"
-        os.write(master, b"\x03")
-        assert process.wait(10) == 7
-    finally:
-        os.close(master)
-        os.close(slave)
+    terminal = Terminal(mac, [*mac.command(), "perl", "-MPOSIX", "-e", f"{script}; sleep 300"])
+    assert terminal.expect("own|no").endswith("own")
+    terminal.type("\x03")
+    assert terminal.wait() == 7
 
 
 def test_status_sees_a_running_farm(mac):

@@ -10,7 +10,9 @@ from test_darwin_profile import View, explained
 pytestmark = pytest.mark.macos
 
 NAMES = ["a", "b", "ab", ".e", "a.e", "axe", "b c", "[a]", "a*", "é", "a\nb", '")(a|b', "^a$"]
+NAMES += ["AX", "c.E"]
 GLOBS = r"""a b * ** a* *.e ? ?? [ab] [!a]* [a-c]? \[a] a\* é ")(a|b ^a$ node_modules .*""".split()
+GLOBS += ["Ax", "[A-B]X", "[!C].e"]
 
 
 def random_patterns(chance):
@@ -36,6 +38,10 @@ def test_the_profile_agrees_with_explain_on_later_files_too(user_box, seed):
     patterns = random_patterns(chance)
     policy = {**[ONCALL, ONCALL, REVIEW, SCRATCH][seed % 4], "sandboxHidePatterns": patterns}
     scatter(box, chance, [*NAMES, "node_modules"])
+    if seed % 3 == 0:
+        present = sorted(path for path in box.project.rglob("*") if "*" not in str(path))
+        kinds = "deny", "readOnly", "readWrite"
+        policy["sandboxPaths"] = {kind: chance.sample(present, 3) for kind in kinds}
     view = View(box, policy)
     directories = [box.project, *(path for path in box.project.rglob("*") if path.is_dir())]
     for path in (directory / chance.choice(NAMES) for directory in directories * 3):
@@ -70,3 +76,17 @@ def test_no_pattern_is_part_of_the_text(user_box):
     assert "allow default" not in view.plan["profile"]
     verdicts = [view.verdict(user_box.project / each) for each in (name, "x")]
     assert verdicts == ["hidden", "read-write"]
+
+
+def test_case_is_ignored_as_the_disk_ignores_it(user_box):
+    names = ["Server.PEM", "Private/key", ".ENV.Example", "private.c"]
+    present = [user_box.write(user_box.project / name, "x") for name in names]
+    view = View(user_box, {**ONCALL, "sandboxHidePatterns": ["@secrets", "private/"]})
+    later = [user_box.project / "later" / name for name in names]
+    assert list(map(view.verdict, present + later)) == (["hidden"] * 2 + ["read-write"] * 2) * 2
+
+
+@pytest.mark.parametrize("pattern, warns", [("résumé*", True), ("r*sum*", False), ("密钥", False)])
+def test_a_letter_with_several_spellings_is_warned_of(user_box, pattern, warns):
+    warnings = View(user_box, {**ONCALL, "sandboxHidePatterns": [pattern]}).plan["warnings"]
+    assert any("several ways" in warning for warning in warnings) == warns

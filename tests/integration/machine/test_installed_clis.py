@@ -1,6 +1,9 @@
 """Claude Code and Codex on a terminal, laid out as their own installers leave them."""
 
+import contextlib
 import os
+import select
+import socket
 
 import pytest
 from box import ONCALL, PATIENCE, REVIEW, SCRATCH, eventually, family, need
@@ -57,7 +60,15 @@ def test_codex_without_its_background_server(user_box, tools, policy):
         settings += ['sandbox_mode="danger-full-access"']
         settings += ['approval_policy="never"', f'projects."{box.project}".trust_level="trusted"']
         box.write(".codex/config.toml", "\n".join(settings))
-        processes = converse(box, policy, ["codex"], mock, "Ask Codex")
+        # Where the owner's server would listen; and the bot's, had an earlier run left one.
+        home = ".codex" if policy is SCRATCH else ".botmux/bots/bot/codex"
+        path = box.mkdir(f"{home}/app-server-control") / "app-server-control.sock"
+        with socket.socket(socket.AF_UNIX) as server, contextlib.chdir(path.parent):
+            server.bind(path.name)
+            box.own(path)
+            server.listen()
+            processes = converse(box, {**policy, "name": "bot"}, ["codex"], mock, "Ask Codex")
+            assert not select.select([server], [], [], 0)[0]
     assert "made" in mock.results[-1]
     assert not [line for line in processes if "app-server" in line]
     assert not list(box.home.glob(".botmux/bots/*/codex/packages"))

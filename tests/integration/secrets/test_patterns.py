@@ -200,3 +200,14 @@ def test_too_many_matches_are_refused_whole(user_box):
 def test_a_closed_directory_cannot_keep_a_match_from_the_search(user_box):
     user_box.sh("mkdir a; echo secret >a/.env; chmod 0 a")
     assert user_box.run("chmod 700 a; cat a/.env", hiding(ONCALL, ".env")).stdout == ""
+
+
+@pytest.mark.parametrize("mode", [ONCALL, REVIEW, SCRATCH])
+def test_no_grant_reopens_a_directory_that_matches(box, mode):
+    names = "keys/public", "keys/node_modules/x", "other/public"
+    files = [box.write(box.project / name, "x") for name in names]
+    policy = {**mode, "sandboxHidePatterns": ["keys/"], "sandboxPaths": {"readOnly": files}}
+    assert box.readable(files, policy) == files[2:]
+    assert 'a "!" pattern' in box.run("true", policy).stderr
+    policy["sandboxHidePatterns"] = ["keys/*", "!keys/public"]
+    assert box.readable(files, policy) == [files[0], files[2]]
