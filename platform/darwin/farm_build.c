@@ -170,7 +170,8 @@ static int cover_make(const struct rule *rule, int directory, const char *name)
 
 	if (rule->facts.kind == FILE_DIRECTORY)
 		return mkdirat(directory, name, 0);
-	return file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+	file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+	return file < 0 ? -1 : 0;
 }
 
 static int entry_create(const struct plan *plan, const struct farm_entry *entry, int directory)
