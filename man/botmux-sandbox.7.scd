@@ -248,8 +248,10 @@ For an ordinary user, scratch has these limits:
   includes a hidden directory that the host makes only after the launch. So where the
   project needs this driver, it runs without the caches that cause it, several times
   slower. It always does for layers in memory before Linux 6.6.
-- With fuse-overlayfs 1.10, renaming a directory that replaced one of the host's brings
-  the host's back. With 1.7, *discard* fails in a running sandbox for a directory that
+- fuse-overlayfs would bring a file of the host back when one that replaced it is
+  deleted or moved. A helper prevents that, except where a container already intercepts
+  system calls (*seccomp_unotify*(2)) or *kernel.yama.ptrace_scope* is 3.
+- With fuse-overlayfs 1.7, *discard* fails in a running sandbox for a directory that
   you have replaced with a link; stop the sandbox first.
 - fuse-overlayfs shows nothing below a directory that you can search but not list,
   except the home and the project.

@@ -23,6 +23,7 @@ core_sources += files(
   'overlay/masks.c',
   'overlay/overlay.c',
   'overlay/stale.c',
+  'overlay/whiteouts.c',
   'privileges.c',
   'root.c',
 )

@@ -12,6 +12,8 @@ enum filter {
 	FILTER_NETWORK,
 	/* For root in a namespace with one uid. */
 	FILTER_ONE_OWNER,
+	/* For fuse-overlayfs, and not for the sandbox: see overlay/whiteouts.c. */
+	FILTER_RENAMES,
 	FILTER_COUNT,
 };
 

@@ -72,6 +72,9 @@ static const struct denial {
 	{FILTER_ONE_OWNER, "fchown", 0},
 	{FILTER_ONE_OWNER, "lchown", 0},
 	{FILTER_ONE_OWNER, "fchownat", 0},
+	/* These are not denied, but wait for a listener. */
+	{FILTER_RENAMES, "renameat"},
+	{FILTER_RENAMES, "renameat2", 0, INT_IS(4, 0)},
 };
 
 static void must(int result, const char *what)
@@ -100,7 +103,9 @@ static long filter_print(enum filter filter)
 	TABLE_EACH (denial, denials)
 		if (denial->filter == filter)
 			must(seccomp_rule_add_array(
-				     context, SCMP_ACT_ERRNO(denial->result),
+				     context,
+				     filter == FILTER_RENAMES ? SCMP_ACT_NOTIFY
+							      : SCMP_ACT_ERRNO(denial->result),
 				     seccomp_syscall_resolve_name(denial->call),
 				     (unsigned)(!!denial->when.op + !!denial->and_when.op),
 				     (struct scmp_arg_cmp[]){denial->when, denial->and_when}),
@@ -120,6 +125,8 @@ int main(void)
 {
 	long lengths[FILTER_COUNT];
 
+	/* The kernel of the machine that builds must not limit the filters. */
+	must(seccomp_api_set(5), "api");
 	printf("#include \"platform/linux/seccomp.h\"\n");
 	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
 		lengths[filter] = filter_print(filter);

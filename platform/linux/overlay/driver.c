@@ -15,11 +15,17 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "netns/gateway/sockpair.h"
 #include "platform/linux/overlay/overlay.h"
 
 const char *overlay_view(const struct overlays *overlays, const struct layer *layer)
 {
 	return text_format("%s/%u", overlays->plan->overlay.mount_root, layer->number);
+}
+
+const char *overlay_upper(const struct overlays *overlays, const struct layer *layer)
+{
+	return text_format("%s/layers/%u/upper", overlays->plan->overlay.mount_root, layer->number);
 }
 
 static bool takes_attribute(int directory, const char *name)
@@ -47,11 +53,10 @@ enum layer_driver driver_best(struct overlays *overlays)
 static const char *directory_options(const struct overlays *overlays, const struct layer *layer,
 				     const char *lower)
 {
-	const char *store =
-		text_format("%s/layers/%u", overlays->plan->overlay.mount_root, layer->number);
+	const char *upper = overlay_upper(overlays, layer);
 
-	return text_format("lowerdir=%s.mask:%s,upperdir=%s/upper,workdir=%s/work",
-			   overlay_view(overlays, layer), lower, store, store);
+	return text_format("lowerdir=%s.mask:%s,upperdir=%s,workdir=%s/work",
+			   overlay_view(overlays, layer), lower, upper, path_parent(upper));
 }
 
 static int kernel_mount(struct overlays *overlays, const struct layer *layer, int lower,
@@ -100,7 +105,7 @@ int copy_mount(const char *session_dir, const char *view, const char *more_optio
  * libfuse 2, which can only mount by itself, fails at once.
  */
 static int fuse_start(struct overlays *overlays, const struct layer *layer, const char *lower,
-		      bool mounts_itself, struct error *error)
+		      bool mounts_itself, int socket, struct error *error)
 {
 	enum {
 		DEVICE_FD = 3
@@ -144,7 +149,9 @@ static int fuse_start(struct overlays *overlays, const struct layer *layer, cons
 			&(struct child_spec){.arguments =
 						     ARGUMENTS(program, "-f", "-o", options, place),
 					     .fds = (int[]){overlays->alive_fd, -1, -1, device},
-					     .fd_count = DEVICE_FD + 1},
+					     .fd_count = DEVICE_FD + 1,
+					     .prepare = whiteouts_prepare,
+					     .context = &socket},
 			error) < 0) {
 		umount2(view, MNT_DETACH);
 		return -1;
@@ -228,16 +235,22 @@ static int fuse_try(struct overlays *overlays, const struct layer *layer, const 
 {
 	const char *view = overlay_view(overlays, layer), *words;
 	struct child *helper;
+	int ends[2];
 	bool serves;
 
-	if (fuse_start(overlays, layer, lower, mounts_itself, error) < 0)
+	if (sockpair_open(ends) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot make a pair of sockets");
+	CLOSED_ON_RETURN int ours = ends[0], theirs = ends[1];
+
+	if (fuse_start(overlays, layer, lower, mounts_itself, theirs, error) < 0)
 		return -1;
+	file_close(&theirs);
 	helper = &overlays->helpers->items[overlays->helpers->count - 1];
 	serves = fuse_await(view, helper->pid, error) == 0;
 	/* Read in any case, so that its start-up noise is not reported if it dies later. */
 	words = child_last_words(helper);
 	if (serves)
-		return 0;
+		return whiteouts_start(overlays, layer, lower, ours, error);
 	umount2(view, MNT_DETACH);
 	child_kill(helper);
 	overlays->helpers->count--;

@@ -95,9 +95,7 @@ static int layer_try(struct overlays *overlays, const char *path, enum layer_dri
 	if (layers_add(layers, path, driver, error) < 0)
 		return -1;
 	layer = &layers->items[layers->count - 1];
-	if (masks_copy_attributes(text_format("%s/layers/%u/upper",
-					      overlays->plan->overlay.mount_root, layer->number),
-				  path) < 0)
+	if (masks_copy_attributes(overlay_upper(overlays, layer), path) < 0)
 		error_fill_errno(error, ERROR_SANDBOX_FAILED, "cannot make a layer like %s", path);
 	else if (driver_mount(overlays, layer, error) == 0)
 		return 0;

@@ -42,6 +42,7 @@ int copy_mount(const char *session_dir, const char *view, const char *more_optio
 
 /* The rest is shared only among the files of this folder. */
 const char *overlay_view(const struct overlays *overlays, const struct layer *layer);
+const char *overlay_upper(const struct overlays *overlays, const struct layer *layer);
 /* Whether an earlier run has left something in a directory below the layer's. */
 bool overlay_has_written(const struct overlays *overlays, const struct layer *layer,
 			 const char *path);
@@ -53,3 +54,7 @@ int masks_copy_attributes(const char *directory, const char *original);
 /* The kernel's driver that this process and the store allow, else LAYER_FUSE. */
 enum layer_driver driver_best(struct overlays *overlays);
 int driver_mount(struct overlays *overlays, const struct layer *layer, struct error *error);
+/* The prepare() of fuse-overlayfs. Its context is a socket, from whose peer the next call reads. */
+int whiteouts_prepare(const void *socket, struct error *error);
+int whiteouts_start(struct overlays *overlays, const struct layer *layer, const char *lower,
+		    int socket, struct error *error);

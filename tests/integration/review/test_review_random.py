@@ -74,9 +74,6 @@ for _ in range(count):
     elif edit == "move":
         if not free.startswith((path := choose.choice(found)) + b"/"):
             shutil.move(os.fsdecode(path), os.fsdecode(free))
-            # fuse-overlayfs 1.10 uncovers the host's entry when its replacement is renamed.
-            if os.path.basename(path) in os.listdir(os.path.dirname(path)):
-                remove(path)
     else:
         remove(path := choose.choice(found))
         if edit == "replace":
@@ -101,7 +98,7 @@ def test_landing_and_the_patch_give_the_unsandboxed_tree(box, review, edit, seed
         assert seen == box.sh(LISTING, cwd=plain), "the sandbox's own view is wrong"
         # Git knows no empty directories, and cannot put a file where one lies.
         box.sh("cp -a . ../copy; find ../copy -mindepth 1 -type d -empty -delete")
-        box.sh(f"{review.shell('diff', '--patch')} | git -C ../copy apply")
+        box.sh(f"{review.shell('diff', '--patch')} | git -C ../copy apply --allow-empty")
         assert tree(copy, exact=False) == tree(plain, exact=False)
         shutil.rmtree(copy)
         review.land()

@@ -64,6 +64,16 @@ def test_npm_replaces_a_package_that_came_from_the_host(box, policy):
     assert box.sh("~/prefix/bin/probe") == "npm 1.0.0\n"
 
 
+@DRIVERS
+@pytest.mark.parametrize("place", [".", "~/other"])
+def test_a_file_that_replaced_the_hosts_stays_gone(box, policy, place):
+    box.sh(f"mkdir -p {place}; cd {place}; mkdir deep d; touch a b kept deep/a d/x")
+    script = f"""cd {place}; sed -i s/x/y/ a b kept deep/a; rm a deep/a; mv b moved
+        rm -r d; mkdir d; mv d e; touch new; rm new
+        for name in a b deep/a d new; do test ! -e $name || echo $name; done; find . | sort"""
+    assert box.output(script, policy).split() == [".", "./deep", "./e", "./kept", "./moved"]
+
+
 @pytest.mark.macos
 def test_everything_in_the_home_can_be_deleted(box):
     files = [box.write(name, "x") for name in (".bashrc", ".lark-cli/x", "a/b", "src/project/c")]
@@ -228,12 +238,28 @@ def test_a_spoilt_first_process_does_not_outlive_the_launcher(box):
     assert all_gone(pids)
 
 
-def test_the_session_ends_if_fuse_overlayfs_dies(box):
+@pytest.mark.parametrize("helper", ["fuse-overlayfs", "whiteouts"])
+def test_the_session_ends_if_a_helper_of_its_overlay_dies(box, helper):
     live = box.start(FUSE)
     pids = family(live.pid)
-    os.kill(next(pid for pid in pids if name_of(pid) == "fuse-overlayfs"), signal.SIGKILL)
+    os.kill(next(pid for pid in pids if name_of(pid) == helper), signal.SIGKILL)
     assert live.process.wait() == 125
-    assert "fuse-overlayfs died" in live.process.stderr.read() and all_gone(pids)
+    assert f"{helper} died" in live.process.stderr.read() and all_gone(pids)
+
+
+def test_fuse_serves_where_system_calls_are_already_intercepted(box):
+    source = """#include <seccomp.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+            seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(acct), 0);
+            if (seccomp_load(filter) < 0) return 1;
+            if (!fork()) execv(words[1], words + 1);
+            wait(0);
+        }"""
+    box.sh(f"cc -w -include sys/wait.h -o ~/listening {box.write('a.c', source)} -lseccomp")
+    command = [*box.command(FUSE), "sh", "-c", "touch a; mv a b; ls"]
+    assert box.execute([box.path("listening"), *command]).stdout == "b\n"
 
 
 def test_without_fuse_an_ordinary_user_is_refused(user_box):

@@ -1,0 +1,141 @@
+/*
+ * fuse-overlayfs deletes or moves a file by renaming it in the upper directory, and leaves a
+ * whiteout in its place only if it remembers that the host has one of that name. It forgets that
+ * when another file is renamed over it, as sed, editors and dpkg do, and the host's file then comes
+ * back. So the kernel tells this helper of each such rename, and it looks for itself.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "netns/gateway/sockpair.h"
+#include "platform/linux/overlay/overlay.h"
+#include "platform/linux/seccomp.h"
+
+enum {
+	LISTENER_FD = 3
+};
+
+struct directories {
+	const char *upper, *lower;
+};
+
+/* One of the two places that renameat() takes. */
+struct place {
+	/* The caller's descriptor, as a path in /proc. */
+	const char *directory;
+	char name[PATH_MAX];
+};
+
+static bool place_read(const struct seccomp_notif *call, int first, struct place *place)
+{
+	const struct iovec ours = {place->name, sizeof(place->name) - 1};
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const struct iovec theirs = {(void *)(uintptr_t)call->data.args[first + 1], ours.iov_len};
+
+	place->directory = text_format("/proc/%u/fd/%d", call->pid, (int)call->data.args[first]);
+	return process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) > 0;
+}
+
+static bool covers_the_hosts(const struct directories *layer, const struct place *place)
+{
+	const char *directory = file_link_target(AT_FDCWD, place->directory),
+		   *rest = directory ? path_below(directory, layer->upper) : NULL,
+		   *path = rest ? path_join(path_join(layer->lower, rest), place->name) : NULL;
+	CLOSED_ON_RETURN int parent =
+		path ? file_open_exact(AT_FDCWD, path_parent(path), O_PATH | O_DIRECTORY) : -1;
+	struct stat status;
+
+	return parent >= 0 && fstatat(parent, path_name(path), &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* False leaves the rename to the caller. */
+static bool rename_with_whiteout(const struct directories *layer, const struct seccomp_notif *call)
+{
+	struct place from = {0}, to = {0};
+	struct stat status;
+
+	if (!place_read(call, 0, &from) || !covers_the_hosts(layer, &from) ||
+	    !place_read(call, 2, &to) || lstat(path_join(from.directory, from.name), &status) < 0)
+		return false;
+	/* A call that was interrupted, as by a suspend, comes again when it is already done. */
+	return (S_ISCHR(status.st_mode) && status.st_rdev == 0) ||
+	       renameat2(AT_FDCWD, path_join(from.directory, from.name), AT_FDCWD,
+			 path_join(to.directory, to.name), RENAME_WHITEOUT) == 0;
+}
+
+static int renames_serve(const void *layer, struct error *error)
+{
+	struct pollfd listener = {.fd = LISTENER_FD, .events = POLLIN};
+
+	prctl(PR_SET_NAME, "whiteouts");
+	while (poll(&listener, 1, -1) > 0) {
+		struct memory_block *mark = memory_mark();
+		struct seccomp_notif call = {0};
+
+		/* The death of fuse-overlayfs is for the supervisor to tell. */
+		if (!(listener.revents & POLLIN))
+			listener.fd = -1;
+		else if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
+			struct seccomp_notif_resp answer = {.id = call.id};
+
+			if (!rename_with_whiteout(layer, &call))
+				answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+			if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_SEND, &answer) < 0 &&
+			    errno != ENOENT)
+				break;
+		}
+		memory_release(mark);
+	}
+	return error_errno(error, ERROR_SYSTEM, "cannot serve the renames of fuse-overlayfs");
+}
+
+int whiteouts_prepare(const void *socket, struct error *error)
+{
+	const struct sock_fprog program = {
+		.len = (unsigned short)(filter_programs[FILTER_RENAMES].length /
+					sizeof(struct sock_filter)),
+		.filter = (void *)filter_programs[FILTER_RENAMES].bytes};
+	const int listener = (int)syscall(
+		SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+		SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
+
+	/* A process can have one listener, and some containers have taken it. */
+	if (listener < 0 ? errno != EBUSY : sockpair_send(*(const int *)socket, listener) < 0)
+		return error_errno(error, ERROR_SANDBOX_FAILED,
+				   "cannot follow the renames of fuse-overlayfs");
+	return 0;
+}
+
+int whiteouts_start(struct overlays *overlays, const struct layer *layer, const char *lower,
+		    int socket, struct error *error)
+{
+	const struct directories directories = {.upper = overlay_upper(overlays, layer),
+						.lower = lower};
+	CLOSED_ON_RETURN int listener = sockpair_accept(socket);
+
+	if (listener < 0)
+		return errno == EPIPE ? 0
+				      : error_errno(error, ERROR_SANDBOX_FAILED,
+						    "cannot follow the renames of fuse-overlayfs");
+	return child_start(
+		LIST_ADD(overlays->helpers),
+		&(struct child_spec){.arguments = ARGUMENTS("the maker of whiteouts"),
+				     .fds = (int[]){overlays->alive_fd, -1, -1, listener},
+				     .fd_count = LISTENER_FD + 1,
+				     .run = renames_serve,
+				     .context = &directories},
+		error);
+}
