@@ -288,7 +288,8 @@ Writable
 
 Read-only
 	_/usr /etc /opt_ and the links beside them, _/nix /gnu/store /snap
-	/run/current-system /var/lib/ca-certificates /sys/devices/system_. In the
+	/var/lib/snapd/snap /var/lib/snapd/snaps /run/current-system
+	/var/lib/ca-certificates /sys/devices/system_. In the
 	home: _.profile .bashrc .bash_profile .bash_login .bash_aliases .inputrc
 	.zshrc .zshenv .zprofile .zlogin .config/fish .gitconfig .config/git .nvm .fnm
 	.volta .npm-global .nodenv .yarn .pnpm .bun .deno .pyenv .pipx .rbenv .rvm .gem
@@ -320,7 +321,7 @@ Writable until the run ends, while the host's stays as it is (Linux)
 	its worktrees, and _.husky/\__. That _config_ is a link inside, so copy a
 	_.git_ with *cp -L*.
 
-A copy without its credentials (Linux)
+A copy without its credentials
 	The settings of git, npm, yarn, pnpm, bun, pip, uv, conda, Go, cargo, gem,
 	mise, Maven and Gradle. A setting whose key suggests a secret is left out, and
 	so are a URL's user and query, Maven's servers and properties that are no URLs,
@@ -353,6 +354,11 @@ Mandatory
 Where git would sign commits and no agent's socket is granted, it does not, and
 the launch says so. A user that only a directory service knows gets a line in a
 copy of _/etc/passwd_.
+
+*snap*(8) needs a setuid helper, so in oncall and in scratch a stand-in starts the
+programs of snaps, and does nothing else. They run on the host's libraries and with the
+usual *HOME*, as classic snaps do outside. A strictly confined snap may miss the
+libraries of its base.
 
 ## botmux's secrets
 

@@ -339,9 +339,8 @@ User namespaces are forbidden
 	and _/usr/local/bin_; edit it for another place, such as a checkout. A sandbox
 	inherits the profile in place of bubblewrap's, which from Ubuntu 25.04 denies
 	it every capability. So it lets every user make user namespaces through the
-	launcher. Under it, a path longer than 8 KB cannot be used, and snap runs
-	only with the mode off. It has been tried on Debian 13 beside AppArmor's
-	profile for bubblewrap, but not on Ubuntu.
+	launcher. Under it, a path longer than 8 KB cannot be used. It has been tried
+	on Debian 13 beside AppArmor's profile for bubblewrap, but not on Ubuntu.
 
 	In Docker, add *--security-opt seccomp=unconfined --security-opt
 	apparmor=unconfined --security-opt systempaths=unconfined*, and *--device*

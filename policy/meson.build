@@ -69,6 +69,7 @@ planner_sources += files(
   'rules/phases.c',
   'rules/secrets.c',
   'rules/settings.c',
+  'rules/snap.c',
   'rules/stores.c',
   'rules/supplied.c',
   'rules/tools.c',

@@ -101,7 +101,8 @@ static int file_make(const struct building *building, const char *name, const ch
 
 	if (!content)
 		return fcntl(building->empty, F_DUPFD_CLOEXEC, 0);
-	fd = openat(building->parts, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	fd = openat(building->parts, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		    text_after(content, "#!") ? 0755 : 0644);
 	if (fd < 0 || file_write_all(fd, content, strlen(content)) < 0)
 		return -1;
 	return openat(building->parts, name, O_PATH | O_CLOEXEC);

@@ -19,7 +19,7 @@ static const struct row linux_oncall_rows[] = {
 	{ACCESS_READ_ONLY, "the system's settings",
 	 "/etc/resolv.conf /etc/hosts /etc/localtime /var/lib/ca-certificates"},
 	{ACCESS_READ_ONLY, "the system's other packages",
-	 "/nix /gnu/store /run/current-system /snap /var/lib/snapd/snap"},
+	 "/nix /gnu/store /run/current-system /snap /var/lib/snapd/snap /var/lib/snapd/snaps"},
 	{ACCESS_READ_ONLY, "the processors and the memory", "/sys/devices/system"},
 };
 

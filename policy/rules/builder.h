@@ -122,6 +122,7 @@ void stores_grant(struct builder *builder);
 void settings_grant(struct builder *builder);
 void cli_files_grant(struct builder *builder);
 void users_supply(struct builder *builder);
+void snap_supply(struct builder *builder);
 void git_grant(struct builder *builder);
 void git_grant_settings(struct builder *builder);
 void git_guard(struct builder *builder);
