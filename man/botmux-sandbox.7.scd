@@ -250,7 +250,8 @@ For an ordinary user, scratch has these limits:
   slower. It always does for layers in memory before Linux 6.6.
 - fuse-overlayfs would bring a file of the host back when one that replaced it is
   deleted or moved. A helper prevents that, except where a container already intercepts
-  system calls (*seccomp_unotify*(2)) or *kernel.yama.ptrace_scope* is 3.
+  system calls (*seccomp_unotify*(2)), or where Yama forbids it to read another process:
+  with *kernel.yama.ptrace_scope* at 3, or for a root without CAP_SYS_PTRACE.
 - With fuse-overlayfs 1.7, *discard* fails in a running sandbox for a directory that
   you have replaced with a link; stop the sandbox first.
 - fuse-overlayfs shows nothing below a directory that you can search but not list,

@@ -65,15 +65,23 @@ static bool covers_the_hosts(const struct directories *layer, const struct place
 static bool rename_with_whiteout(const struct directories *layer, const struct seccomp_notif *call)
 {
 	struct place from = {0}, to = {0};
+	const char *old, *new;
 	struct stat status;
 
 	if (!place_read(call, 0, &from) || !covers_the_hosts(layer, &from) ||
-	    !place_read(call, 2, &to) || lstat(path_join(from.directory, from.name), &status) < 0)
+	    !place_read(call, 2, &to))
 		return false;
+	old = path_join(from.directory, from.name);
+	new = path_join(to.directory, to.name);
 	/* A call that was interrupted, as by a suspend, comes again when it is already done. */
-	return (S_ISCHR(status.st_mode) && status.st_rdev == 0) ||
-	       renameat2(AT_FDCWD, path_join(from.directory, from.name), AT_FDCWD,
-			 path_join(to.directory, to.name), RENAME_WHITEOUT) == 0;
+	if ((lstat(old, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == 0) ||
+	    renameat2(AT_FDCWD, old, AT_FDCWD, new, RENAME_WHITEOUT) == 0)
+		return true;
+	if (errno != EINVAL || rename(old, new) < 0)
+		return false;
+	/* NFS and overlayfs make no whiteouts. On them, fuse-overlayfs takes this for one. */
+	file_create(AT_FDCWD, text_format("%s/.wh.%s", path_parent(old), path_name(old)), "");
+	return true;
 }
 
 static int renames_serve(const void *layer, struct error *error)

@@ -74,6 +74,16 @@ def test_a_file_that_replaced_the_hosts_stays_gone(box, policy, place):
     assert box.output(script, policy).split() == [".", "./deep", "./e", "./kept", "./moved"]
 
 
+def test_it_stays_gone_in_a_layer_on_a_file_system_without_whiteouts(box):
+    lower, upper, work, data = (box.mkdir(f"../{name}") for name in ("l", "u", "w", "data"))
+    box.mount("-t", "overlay", "-o", f"lowerdir={lower},upperdir={upper},workdir={work}", "o", data)
+    box.sh("touch a b c")
+    options = "--data-dir", data / "d", "--session", "s"
+    script = "sed -i s/x/y/ a b c; sed -i s/x/y/ c; rm a; mv b z; ls"
+    assert box.output(script, DISK, options) == box.output("ls", DISK, options) == "c\nz\n"
+    assert box.launcher("land", *options).returncode == 0 and box.sh("ls") == "c\nz\n"
+
+
 @pytest.mark.macos
 def test_everything_in_the_home_can_be_deleted(box):
     files = [box.write(name, "x") for name in (".bashrc", ".lark-cli/x", "a/b", "src/project/c")]
