@@ -206,6 +206,8 @@ class Box:
         return json.loads(result.stdout)
 
     def command(self, policy=None, options=()):
+        if LINUX and isinstance(policy, dict) and policy.get("sandbox") == "scratch":
+            need(HAS_ROOT or os.access("/dev/fuse", os.W_OK), "this user cannot open /dev/fuse")
         given = ["--policy", json.dumps(policy, default=str)] if policy is not None else []
         return [self.program, "run", *given, *options, "--"]
 
