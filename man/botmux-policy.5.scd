@@ -355,10 +355,11 @@ Where git would sign commits and no agent's socket is granted, it does not, and
 the launch says so. A user that only a directory service knows gets a line in a
 copy of _/etc/passwd_.
 
-*snap*(8) needs a setuid helper, so in oncall and in scratch a stand-in starts the
-programs of snaps, and does nothing else. They run on the host's libraries and with the
+On Linux, *snap*(8) needs a setuid helper, so in oncall and in scratch a stand-in starts
+the programs of snaps, and does nothing else. They run on the host's libraries and with the
 usual *HOME*, as classic snaps do outside. A strictly confined snap may miss the
-libraries of its base.
+libraries of its base. Oncall hides a snap's data, which may hold a login; if its
+toolchain is there, grant _~/snap/NAME_ or _/var/snap/NAME_.
 
 ## botmux's secrets
 

@@ -4,26 +4,28 @@
  */
 #include "policy/rules/builder.h"
 
+/* Its variables have a prefix, since one of the same name would replace the caller's. */
 static const char stand_in[] =
-	"app=${0##*/} top=/snap\n"
-	"[ -d $top/bin ] || top=/var/lib/snapd/snap\n"
-	"if [ \"$app\" = snap ]; then\n"
+	"snap_app=${0##*/} snap_top=/snap\n"
+	"[ -d /snap/bin ] || snap_top=/var/lib/snapd/snap\n"
+	"if [ \"$snap_app\" = snap ]; then\n"
 	"\t[ \"$1\" = run ] && [ $# -gt 1 ] && [ \"$2\" = \"${2#-}\" ] ||\n"
 	"\t\t{ echo \"snap: the sandbox's stand-in has only: snap run PROGRAM\" >&2; exit 1; }\n"
-	"\tapp=$2; shift 2\n"
+	"\tsnap_app=$2; shift 2\n"
 	"fi\n"
-	"alias=$(readlink \"$top/bin/$app\")\n"
-	"case $alias in '' | */*) ;; *) app=$alias ;; esac\n"
-	"name=${app%%.*}\n"
-	"revision=$(readlink \"$top/$name/current\") ||\n"
-	"\t{ echo \"snap: $name is not installed\" >&2; exit 1; }\n"
-	"export SNAP=\"$top/$name/$revision\" SNAP_REVISION=\"$revision\" SNAP_NAME=\"${name%_*}\" \\\n"
-	"\tSNAP_INSTANCE_NAME=\"$name\" SNAP_REAL_HOME=\"$HOME\" \\\n"
-	"\tSNAP_ARCH=\"$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')\" \\\n"
-	"\tSNAP_DATA=\"/var/snap/$name/$revision\" SNAP_COMMON=\"/var/snap/$name/common\" \\\n"
-	"\tSNAP_USER_DATA=\"$HOME/snap/$name/$revision\" SNAP_USER_COMMON=\"$HOME/snap/$name/common\"\n"
-	"mkdir -p \"$SNAP_USER_DATA\" \"$SNAP_USER_COMMON\"\n"
-	"exec \"$last_step\" \"$app\" \"$@\"\n";
+	"snap_alias=$(command -p readlink \"$snap_top/bin/$snap_app\")\n"
+	"case $snap_alias in '' | */*) ;; *) snap_app=$snap_alias ;; esac\n"
+	"snap_name=${snap_app%%.*}\n"
+	"SNAP_REVISION=$(command -p readlink \"$snap_top/$snap_name/current\") ||\n"
+	"\t{ echo \"snap: $snap_name is not installed\" >&2; exit 1; }\n"
+	"snap_own=$snap_name/$SNAP_REVISION snap_common=$snap_name/common\n"
+	"export SNAP_REVISION SNAP=\"$snap_top/$snap_own\" SNAP_NAME=\"${snap_name%_*}\" \\\n"
+	"\tSNAP_INSTANCE_NAME=\"$snap_name\" SNAP_REAL_HOME=\"$HOME\" \\\n"
+	"\tSNAP_ARCH=\"$(command -p uname -m | command -p sed 's/x86_64/amd64/; s/aarch64/arm64/')\" \\\n"
+	"\tSNAP_DATA=\"/var/snap/$snap_own\" SNAP_USER_DATA=\"$HOME/snap/$snap_own\" \\\n"
+	"\tSNAP_COMMON=\"/var/snap/$snap_common\" SNAP_USER_COMMON=\"$HOME/snap/$snap_common\"\n"
+	"[ -z \"$HOME\" ] || command -p mkdir -p \"$SNAP_USER_DATA\" \"$SNAP_USER_COMMON\"\n"
+	"exec \"$snap_exec\" \"$snap_app\" \"$@\"\n";
 
 void snap_supply(struct builder *builder)
 {
@@ -31,11 +33,12 @@ void snap_supply(struct builder *builder)
 						 "/usr/libexec/snapd/snap-exec"};
 	static const char program[] = "/usr/bin/snap";
 
-	if (host_resolve(builder->host, program).facts.kind != FILE_REGULAR)
+	if (builder->plan->system != SYSTEM_LINUX ||
+	    host_resolve(builder->host, program).facts.kind != FILE_REGULAR)
 		return;
 	TABLE_EACH (last_step, last_steps) {
 		const char *script =
-			text_format("#!/bin/sh\nlast_step=%s\n%s", *last_step, stand_in);
+			text_format("#!/bin/sh\nsnap_exec=%s\n%s", *last_step, stand_in);
 
 		if (!file_exists(host_resolve(builder->host, *last_step).facts))
 			continue;

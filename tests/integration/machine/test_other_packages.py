@@ -66,7 +66,7 @@ def test_certificates_in_var(box, policy):
 def with_snaps(box, top, helpers):
     # The real one looks for the snap's file too.
     checks = 'test -d "$SNAP_USER_DATA" -a -e /var/lib/snapd/snaps/node_7.snap'
-    last_step = program(box, "snap-exec", f'{checks} && echo "$SNAP $SNAP_REVISION $*"')
+    last_step = program(box, "snap-exec", f'{checks} && echo "$SNAP $SNAP_REVISION $*$name"')
     script = f"""mkdir -p usr/bin .{helpers} .{top}/bin .{top}/node/7 var/lib/snapd/snaps
         touch var/lib/snapd/snaps/node_7.snap
         cp {program(box, "real-snap", "echo privileged")} usr/bin/snap; cp {last_step} .{helpers}
@@ -82,7 +82,9 @@ def with_snaps(box, top, helpers):
 )
 def test_a_snap_starts_without_its_privileged_helper(box, policy, top, helpers):
     with_snaps(box, top, helpers)
-    lines = box.output("node -e 'a b'; npm ci; snap run node.npm ls", policy).splitlines()
+    lines = box.output(
+        f"node -e 'a b'; name=i PATH={top}/bin npm c; snap run node.npm ls", policy
+    ).splitlines()
     assert lines == [
         f"{top}/node/7 7 {rest}" for rest in ("node -e a b", "node.npm ci", "node.npm ls")
     ]
