@@ -403,6 +403,9 @@ When root starts the launcher, the last two run as nobody.
 - The host's DNS search domains apply only with *sandboxDns*.
 - slirp4netns keeps a descriptor for each UDP flow for four minutes. With a hard
   limit below 4096 it can run out, and the launch warns.
+- Before version 1.1.10, as on Ubuntu 22.04, slirp4netns carries IPv6 in some runs and
+  not in others. Such connections then fail, and so does a DNS server with only an
+  IPv6 address.
 
 # SEE ALSO
 
