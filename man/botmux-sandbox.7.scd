@@ -374,104 +374,103 @@ A 32-bit program has no sockets
 
 # FIGURES
 
-From *./dev bench* on Debian 12 with two AMD EPYC cores in a virtual machine,
+From *./dev bench* on Debian 12 with two Intel Xeon cores in a virtual machine,
 Linux 7.3, bubblewrap 0.12 and fuse-overlayfs 1.10. Each ratio is of medians,
 with the two commands run in shuffled turns. Start-up is the time to run *true*
 in a git project, with five paths granted in the home. A star marks a missed
-goal.
+goal. The ratios move with the processor, by a quarter or more.
 
 ```
                                               user   root   goal
-Start-up of oncall, ms                        16.5   20.4
-  / version 1.0.0's                            1.02*  0.96   <= 1
-  / bubblewrap alone with the same mounts      1.39*  1.33*  <= 1.15
-  / the smallest useful bubblewrap             2.62*  2.90*  <= 2
+Start-up of oncall, ms                         7.9    9.6
+  / version 1.0.0's                            1.13*  1.04*  <= 1
+  / bubblewrap alone with the same mounts      1.71*  1.63*  <= 1.15
+  / the smallest useful bubblewrap             2.64*  2.86*  <= 2
 Start-up of the peers / oncall
-  codex sandbox                                7.1*   6.4*   >= 10
-  srt                                         26*    23*     >= 35
+  codex sandbox                                7.6*   7.7*   >= 10
+  srt                                         33*    32*     >= 35
 Start-up / oncall
-  200 bots and a session                       1.10   1.10   <= 1.15
-  the same with --daemon                       1.32   1.31   <= 1.5
-  30 PATH entries and five package stores      2.62*  2.45*  <= 2
-  1,000 hidden files, one to a directory      18.6   21.1*   <= 20
-  bots.json among 600 granted files            7.1    7.9
-  review, resumed                              1.18   1.18
-  scratch                                      5.2    1.15   <= 6; root 2
-  network zones                                1.46   1.35   <= 2
-  domain rules                                 1.72   1.55   <= 3
-  a list of hosts                              3.7*   3.2*   <= 3
-  credentials                                  4.4*   3.9*   <= 3
-  hosts and credentials                        3.9*   3.4*   <= 3
-  all three cgroup limits                             1.09
+  200 bots and a session                       1.08   1.11   <= 1.15
+  the same with --daemon                       1.30   1.36   <= 1.5
+  30 PATH entries and five package stores      2.01*  2.04*  <= 2
+  1,000 hidden files, one to a directory      13.8   16.3    <= 20
+  bots.json among 600 granted files            5.5    5.7
+  review, resumed                              1.19   1.21
+  scratch                                      4.0    1.14   <= 6; root 2
+  network zones                                1.59   1.47   <= 2
+  domain rules                                 1.92   1.76   <= 3
+  a list of hosts                              4.2*   3.5*   <= 3
+  credentials                                  4.7*   4.4*   <= 3
+  hosts and credentials                        4.3*   3.7*   <= 3
+  all three cgroup limits                             1.14
   --trace                                      1.8    1.7
-The launcher's peak memory, MB                 2.2           <= 4
-Idle scratch, all its processes, MB of PSS     5.5    1.9    <= 10
-  MB of RSS                                   12.1*   5.9    <= 10
+The launcher's peak memory, MB                 2.3    2.3    <= 4
+Idle scratch, all its processes, MB of PSS     5.3    1.8    <= 10
+  MB of RSS                                   13.8*   6.3    <= 10
 
 Work / native
-  a compile in oncall                          1.01   0.98   <= 1.03
-  a checkout and a compile in scratch          1.23   0.99   <= 1.3
+  a compile in oncall                          0.99   1.01   <= 1.03
+  a checkout and a compile in scratch          1.10   0.99   <= 1.3
 In scratch, the first time with the start
-  g++ on <iostream>                            1.50   1.04   <= 1.5
-  npm --version                                2.40*  1.15   <= 1.5
-  Python's imports                             2.84*  1.28   <= 1.5
-  grep -r of /usr/include                      7.5*   1.84*  <= 1.5
+  g++ on <iostream>                            1.18   1.07   <= 1.5
+  npm --version                                1.91*  1.16   <= 1.5
+  Python's imports                             2.14*  1.23   <= 1.5
+  grep -r of /usr/include                      6.5*   1.46   <= 1.5
 In scratch, each later time
-  g++ on <iostream>                            1.06   0.96   <= 1.5
-  npm --version                                1.30   1.04   <= 1.5
-  Python's imports                             1.17   1.09   <= 1.5
-  grep -r of /usr/include                      3.2*   1.30   <= 1.5
+  g++ on <iostream>                            0.97   1.20   <= 1.5
+  npm --version                                1.09   1.02   <= 1.5
+  Python's imports                             1.11   1.18   <= 1.5
+  grep -r of /usr/include                      3.5*   1.14   <= 1.5
 
 Review of 2,500 sources and 15,000 ignored files
-  first start / git worktree add               2.9*   2.5*   <= 2
-  resume / (3 git status + oncall's start)     0.76   0.76   <= 1
-  diff / the same                              1.04*  1.00*  <= 1
-  a build inside / native                      0.99   1.02   <= 1.1
-  the session's disk / the sources'            1.23
+  first start / git worktree add               3.1*   3.8*   <= 2
+  resume / (3 git status + oncall's start)     0.73   0.76   <= 1
+  diff / the same                              1.15*  1.03*  <= 1
+  a build inside / native                      1.01   1.17*  <= 1.1
+  the session's disk / the sources'            1.23   1.23
 Of ten times as many
-  first start                                  3.0*          <= 2
-  resume                                       0.86          <= 1
-  diff                                         0.74          <= 1
-  a build                                      1.06          <= 1.1
-Memory of diff and land, 400 MB / 40 MB        1.0           <= 1.5
+  first start                                  2.6*          <= 2
+  resume                                       0.82          <= 1
+  diff                                         0.72          <= 1
+  a build                                      1.01          <= 1.1
+Memory of diff and land, 400 MB / 40 MB        1.05   1.06   <= 1.5
 
 In a project of 100,000 files
-  what "@secrets" adds / git status            0.65   0.66   <= 1
-  until a guard is back, median, ms            0.4           <= 100
-    the slowest of 200                         0.6    0.9    <= 100
+  what "@secrets" adds / git status            0.72   0.71   <= 1
+  until a guard is back, median, ms            0.2    0.3    <= 100
+    the slowest of 200                         0.5    1.0    <= 100
   CPU of an idle sandbox in 3 seconds, ms      0      0      0
 
 Throughput / slirp4netns's defaults
-  up (4.0 Gbit/s)                              6.3           >= 3
-  down (4.1 Gbit/s)                            3.7           >= 3
-  with the largest policy / the smallest       0.95          >= 0.9
-Start-up with 256 / 64 rules of 256 ports      4.05          in proportion
+  up (9.9 Gbit/s)                              7.2           >= 3
+  down (9.3 Gbit/s)                            2.7*          >= 3
+  with the largest policy / the smallest       0.97          >= 0.9
+Start-up with 256 / 64 rules of 256 ports      4.4           in proportion
 
 Through the gateway
-  more memory than oncall, MB at most         15             <= 25
-  an event's added delay, median, ms           0.13          <= 5
-    99th percentile                            0.18          <= 5
-  a download / under a network policy          1.34          >= 1
+  more memory than oncall, MB at most         15     15      <= 25
+  an event's added delay, median, ms           0.20          <= 5
+    99th percentile                            0.31          <= 5
+  a download / under a network policy          1.40          >= 1
   connections at once                       1000             >= 1000
 
 Ten times as many, as root                     time   memory
-  path rules, 10 to 100                        1.9    1.15   <= 10
-  path rules, 100 to 1,000                     7.7    2.05   <= 10
-    the plan alone                             5.0    2.2
-  hidden files, 100 to 1,000                   8.3    2.3    <= 10
-  submounts in scratch, 20 to 200              4.9    1.3    <= 10
+  path rules, 10 to 100                        1.8    1.20   <= 10
+  path rules, 100 to 1,000                     7.8    2.1    <= 10
+    the plan alone                             3.4    2.1
+  hidden files, 100 to 1,000                   9.3    2.3    <= 10
+  submounts in scratch, 20 to 200              4.7    1.3    <= 10
   bots, 200 to 2,000                           1.3    1.5    <= 10
-  sessions, 50 to 500, for status              9.2    1.05   <= 10
-  changed files, 200 to 2,000, for diff        6.5    1.6    <= 10
+  sessions, 50 to 500, for status              6.2    1.0    <= 10
+  changed files, 200 to 2,000, for diff        6.1    1.6    <= 10
 ```
 
 Where the time goes:
 
 - Oncall adds to bubblewrap three execs of the launcher, the planning and the
-  seccomp filters. bubblewrap alone takes all the time that the goals for the
-  peers allow. It reads the whole mount table again after each bind, which is
-  why it gets the tree as one; for root it reads it five more times, to guard
-  _/proc_.
+  seccomp filters. bubblewrap reads the whole mount table again after each bind,
+  which is why it gets the tree as one; for root it reads it five more times, to
+  guard _/proc_.
 - The gateway's start is HAProxy's, and the making of its keys.
 - An ordinary user's scratch waits for fuse-overlayfs to read _/usr/bin_ and the
   libraries' directory, which is also most of its memory; the option that avoids
