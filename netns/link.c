@@ -100,15 +100,19 @@ static int side_configure(int route_fd, uint32_t index, const struct side *side)
 			    .rtm_scope = is_tap ? RT_SCOPE_UNIVERSE : RT_SCOPE_HOST,
 			    .rtm_type = is_tap ? RTN_UNICAST : RTN_LOCAL,
 			    .rtm_flags = is_tap ? RTNH_F_ONLINK : 0};
-	struct buffer address = {0}, route = {0};
+	struct buffer address = {0}, route = {0}, metrics = {0};
 
 	buffer_add(&address, &own, sizeof(own));
 	address_add(&address, IFA_LOCAL, side->own, side->bytes);
 	buffer_add(&route, &way, sizeof(way));
-	if (is_tap)
+	if (is_tap) {
+		/* slirp4netns reads no more of a download while 64 KiB of it are unacknowledged. */
+		attribute_add(&metrics, RTAX_QUICKACK, &(uint32_t){1}, sizeof(uint32_t));
+		attribute_add(&route, RTA_METRICS, metrics.bytes, metrics.length);
 		address_add(&route, RTA_GATEWAY, side->gateway, side->bytes);
-	else if (side->family == AF_INET)
+	} else if (side->family == AF_INET) {
 		address_add(&route, RTA_PREFSRC, side->own, side->bytes);
+	}
 	attribute_add(&route, RTA_OIF, &index, sizeof(index));
 	if (request(route_fd, RTM_NEWADDR, &address, is_tap && side->family == AF_INET6) == 0)
 		return request(route_fd, RTM_NEWROUTE, &route, false);

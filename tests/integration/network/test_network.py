@@ -195,6 +195,12 @@ def test_what_a_command_sends_as_it_ends_arrives(user_box, internet, address, pr
     assert eventually(lambda: internet.arrived == set(map(str, range(20))))
 
 
+@pytest.mark.parametrize("address", [PUBLIC4, PUBLIC6])
+def test_what_comes_over_the_link_is_acknowledged_at_once(user_box, address):
+    route = user_box.output(f"PATH=$PATH:/usr/sbin ip route get {address}", network_policy("allow"))
+    assert "dev tap0" in route and "quickack 1" in route
+
+
 def test_the_sandboxs_own_loopback_always_works(box):
     script = """
 from socket import *
