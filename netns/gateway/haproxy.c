@@ -33,24 +33,25 @@ static const char *server(const char *sockets, enum haproxy_fd fd)
 	return sockets ? text_format("unix@%s/%d", sockets, fd) : text_format("sockpair@%d", fd);
 }
 
-static void basics_put(struct buffer *text, const char *sockets)
+static void basics_put(struct buffer *text, const char *sockets, bool has_keeper)
 {
-	buffer_format(text,
-		      "global\n"
-		      "  nbthread 1\n"
-		      "  no strict-limits\n"
-		      "  tune.ssl.cachesize 0\n"
-		      "  tune.bufsize 49152\n"
-		      "  tune.maxrewrite 16384\n"
-		      "  ssl-load-extra-files none\n"
-		      "  stats socket %s level admin\n"
-		      "defaults\n"
-		      "  retries 0\n"
-		      "  timeout connect 1m\n"
-		      "  timeout client 24d\n"
-		      "  timeout server 24d\n"
-		      "  timeout tunnel 24d\n",
-		      listener(sockets, HAPROXY_COMMANDS));
+	buffer_format(text, "global\n"
+			    "  nbthread 1\n"
+			    "  no strict-limits\n"
+			    "  tune.ssl.cachesize 0\n"
+			    "  tune.bufsize 49152\n"
+			    "  tune.maxrewrite 16384\n"
+			    "  ssl-load-extra-files none\n");
+	/* HAProxy spins on a listener whose other end nobody holds. */
+	if (has_keeper)
+		buffer_format(text, "  stats socket %s level admin\n",
+			      listener(sockets, HAPROXY_COMMANDS));
+	buffer_format(text, "defaults\n"
+			    "  retries 0\n"
+			    "  timeout connect 1m\n"
+			    "  timeout client 24d\n"
+			    "  timeout server 24d\n"
+			    "  timeout tunnel 24d\n");
 	buffer_format(
 		text,
 		"listen hello\n"
@@ -289,7 +290,7 @@ const char *haproxy_configuration(const struct gateway_plan *gateway, const char
 {
 	struct buffer text = {0};
 
-	basics_put(&text, sockets);
+	basics_put(&text, sockets, gateway->credentials.count > 0);
 	if (gateway->token)
 		port_put(&text, sockets, gateway->token);
 	if (gateway->credentials.count) {
