@@ -15,6 +15,12 @@ struct memory_block {
 
 static _Thread_local struct memory_block *newest;
 
+_Noreturn void memory_exhausted(void)
+{
+	fputs("botmux-launch: out of memory\n", stderr);
+	_exit(EXIT_REFUSED);
+}
+
 void *memory_alloc(size_t count, size_t size)
 {
 	struct memory_block *block = NULL;
@@ -23,10 +29,8 @@ void *memory_alloc(size_t count, size_t size)
 	if (!__builtin_mul_overflow(count, size, &bytes) &&
 	    !__builtin_add_overflow(bytes, sizeof(*block), &bytes))
 		block = calloc(1, bytes);
-	if (!block) {
-		fputs("botmux-launch: out of memory\n", stderr);
-		_exit(EXIT_REFUSED);
-	}
+	if (!block)
+		memory_exhausted();
 	block->previous = newest;
 	newest = block;
 	return block->payload;

@@ -8,6 +8,7 @@
 
 /* The memory is zeroed. */
 __attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);
+_Noreturn void memory_exhausted(void);
 
 struct memory_block;
 struct memory_block *memory_mark(void);

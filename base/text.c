@@ -26,21 +26,13 @@ void buffer_reserve(struct buffer *buffer, size_t more)
 __attribute__((format(printf, 2, 0))) static void
 buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
 {
-	char small[256];
-	va_list again;
-	int length;
+	char *text;
+	const int length = vasprintf(&text, format, arguments);
 
-	va_copy(again, arguments);
-	length = vsnprintf(small, sizeof(small), format, arguments);
 	if (length < 0)
-		abort();
-	buffer_reserve(buffer, (size_t)length);
-	if ((size_t)length < sizeof(small))
-		memcpy(buffer->bytes + buffer->length, small, (size_t)length + 1);
-	else
-		vsnprintf(buffer->bytes + buffer->length, (size_t)length + 1, format, again);
-	buffer->length += (size_t)length;
-	va_end(again);
+		memory_exhausted();
+	buffer_add(buffer, text, (size_t)length);
+	free(text);
 }
 
 char *text_vformat(const char *format, va_list arguments)
