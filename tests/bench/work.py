@@ -30,7 +30,7 @@ def everyday(bench, label, box):
 
 
 def untidy(bench, label, box):
-    home = box.mkdir("../untidy")
+    home = box.mkdir(box.directory / "untidy")
     for store in ".cargo", "go", ".m2", ".gradle", ".local/share/pnpm":
         box.write(home / store / "file", "")
     for number in range(30):
