@@ -13,8 +13,8 @@ from sites import hosts, keeping
 pytest_plugins = ["network_fixtures", "sites"]
 
 ENTRY = {"env": "TOKEN", "hosts": ["api.test"]}
-WORK = "echo a > a; sed -i s/a/b/ a; rm a"
-FETCH = 'curl -sf https://api.test -H "Authorization: Bearer $TOKEN"; curl -s https://no.test || :'
+WORK = "echo a > a && sed -i s/a/b/ a && rm a"
+FETCH = 'curl -s https://no.test; curl -sf https://api.test -H "Authorization: Bearer $TOKEN"'
 # One connection is left half closed, and one reset.
 PORTS = f"""{PYTHON} -c '
 import os, socket, struct, time
