@@ -252,8 +252,7 @@ static int core_run(struct core *core, struct error *error)
 		tree_remove(AT_FDCWD, handover->gateway_sockets);
 	if (handover->plan.view_link)
 		unlink(handover->plan.view_link);
-	LIST_EACH (path, &handover->plan.forbidden)
-		forbidden_remove(*path, STDERR_FILENO);
+	forbidden_clear(&handover->plan.forbidden);
 	if (handover->tracer)
 		tracer_finish(core);
 	else if (handover->journal_fd >= 0 && isatty(STDERR_FILENO))

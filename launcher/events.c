@@ -1,6 +1,7 @@
 #include "launcher/events.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -30,6 +31,13 @@ static int event_send(int fd, struct json_writer *writer)
 	return file_write_all(fd, line->bytes, line->length);
 }
 
+/* The guard and the gateway have their work to do, whether or not anybody reads. */
+static void event_offer(int fd, struct json_writer *writer)
+{
+	if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) > 0)
+		event_send(fd, writer);
+}
+
 int event_ready(int fd, const struct plan *plan, const char *root, struct error *error)
 {
 	struct json_writer writer = {0};
@@ -57,7 +65,7 @@ void event_guard(int fd, const char *path)
 	json_begin_object(&writer, NULL);
 	json_put_string(&writer, "event", "guard");
 	json_put_string(&writer, "path", path);
-	event_send(fd, &writer);
+	event_offer(fd, &writer);
 }
 
 void event_connection(int fd, const char *host, uint16_t port, enum answer answer)
@@ -69,7 +77,7 @@ void event_connection(int fd, const char *host, uint16_t port, enum answer answe
 	json_put_string(&writer, "host", host);
 	json_put_number(&writer, "port", port);
 	json_put_string(&writer, "verdict", answer_names[answer]);
-	event_send(fd, &writer);
+	event_offer(fd, &writer);
 }
 
 int event_failure(int fd, const struct error *error)

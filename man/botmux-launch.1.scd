@@ -224,7 +224,9 @@ that gives *--status* is taken for a program, and must name its session.
 
 *--status* _FILE_
 	Appends a JSON line when the command is about to start, one on an
-	error, and one for each guard that is renewed and each verdict of the gateway. The file may not be a link; keep it out of the project.
+	error, and one for each guard that is renewed and each verdict of the gateway.
+	Those last two are dropped if the file is a pipe that is full or has no reader.
+	The file may not be a link; keep it out of the project.
 
 *--trace*
 	Ends by listing on standard error what the sandbox withheld, each with its

@@ -336,7 +336,8 @@ Read-only in the project, unless *readWrite* names them
 	in the uppermost thousand or so directories of the project. A missing hooks
 	directory is made, empty, so that it can be guarded. Any other such file that
 	appears during a run is renamed to _NAME.refused-N_, whoever made it, and
-	a _.git/commondir_ is removed.
+	a _.git/commondir_ is removed. The first 50 of a run get a warning, unless
+	standard error is blocked just then.
 
 Hidden unless granted
 	_.azure .gnupg .netrc .git-credentials .npmrc .pypirc .kube

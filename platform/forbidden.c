@@ -25,14 +25,14 @@ static const char *take_away(int directory, const char *name)
 		       : NULL;
 }
 
-void forbidden_remove(const char *path, int notices_fd)
+const char *forbidden_remove(const char *path)
 {
 	CLOSED_ON_RETURN int directory = -1;
 	const char *outcome = NULL;
 	struct stat status;
 
 	if (lstat(path, &status) < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return;
+		return NULL;
 	/* It may be reached through a link that has appeared above it. */
 	while ((directory = file_open_exact(AT_FDCWD, path_parent(path), O_RDONLY | O_DIRECTORY)) <
 		       0 &&
@@ -41,13 +41,22 @@ void forbidden_remove(const char *path, int notices_fd)
 	if (directory >= 0)
 		outcome = take_away(directory, path_name(path));
 	if (outcome)
-		notice_to(
-			notices_fd,
-			"warning: %s appeared during the run, and would make git obey other settings and hooks; it has been %s",
+		return text_format(
+			"%s appeared during the run, and would make git obey other settings and hooks; it has been %s",
 			path, outcome);
-	else if (errno != ENOENT)
-		notice_to(
-			notices_fd,
-			"warning: the sandbox may have made %s, with which git would obey other settings and hooks; remove it before you run git",
-			path);
+	if (errno == ENOENT)
+		return NULL;
+	return text_format(
+		"the sandbox may have made %s, with which git would obey other settings and hooks; remove it before you run git",
+		path);
+}
+
+void forbidden_clear(const struct strings *paths)
+{
+	struct strings warnings = {0};
+
+	LIST_EACH (path, paths)
+		STRINGS_ADD(&warnings, forbidden_remove(*path));
+	LIST_EACH (warning, &warnings)
+		notice("warning: %s", *warning);
 }

@@ -7,12 +7,14 @@
 #include <poll.h>
 #include <sched.h>
 #include <search.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -35,7 +37,7 @@ struct watching {
 	struct guard *guard;
 	void *watched;
 	bool has_warned;
-	size_t searched;
+	size_t searched, warnings;
 	/* The first failure's errno and path. */
 	int failure;
 	char failed[PATH_MAX];
@@ -92,6 +94,32 @@ static void check(struct watching *watching, int result, const char *path)
 	snprintf(watching->failed, sizeof(watching->failed), "%s", path);
 }
 
+static void interrupt(int signal)
+{
+	(void)signal;
+}
+
+/*
+ * The command shares standard error, and can fill it or stop the terminal. So a timer cuts the
+ * write short, and all warnings together hold the guard up for a second at most.
+ */
+static void warning_give(struct watching *watching, const char *text)
+{
+	enum {
+		MOST_WARNINGS = 50,
+		MICROSECONDS = 10000
+	};
+
+	if (!text || watching->warnings++ >= MOST_WARNINGS)
+		return;
+	setitimer(ITIMER_REAL,
+		  &(struct itimerval){.it_value.tv_usec = MICROSECONDS,
+				      .it_interval.tv_usec = MICROSECONDS},
+		  NULL);
+	notice_to(GUARD_NOTICES_FD, "warning: %s", text);
+	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
 static void watch_add(struct watching *watching, const char *path, uint32_t events)
 {
 	const uint32_t mask =
@@ -104,8 +132,8 @@ static void watch_add(struct watching *watching, const char *path, uint32_t even
 		number = inotify_add_watch(GUARD_WATCH_FD, path, mask);
 	}
 	if (number < 0 && errno == ENOSPC && !watching->has_warned) {
-		notice_to(GUARD_NOTICES_FD, "warning: no inotify watch is left, " LAPSE
-					    "; raise fs.inotify.max_user_watches with sysctl");
+		warning_give(watching, "no inotify watch is left, " LAPSE
+				       "; raise fs.inotify.max_user_watches with sysctl");
 		watching->has_warned = true;
 	}
 	if (number >= 0)
@@ -181,7 +209,7 @@ static void mounts_keep(struct watching *watching, const char *top)
 	LIST_EACH (path, &plan->forbidden)
 		if (path_below(*path, top)) {
 			way_watch(watching, top, *path, NULL);
-			forbidden_remove(*path, GUARD_NOTICES_FD);
+			warning_give(watching, forbidden_remove(*path));
 		}
 }
 
@@ -314,6 +342,8 @@ static int guard_run(const void *context, struct error *error)
 
 	prctl(PR_SET_NAME, "guard");
 	umask(0);
+	signal(SIGPIPE, SIG_IGN);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
 	mounts_keep(&watching, "/");
 	/* The planner has just searched the project, so the command need not wait for it again. */
 	if (!watching.failure)

@@ -1,9 +1,11 @@
 """Hidden stays hidden while the owner works: exactly, or again at once."""
 
+import fcntl
 import json
 import os
 import random
 import re
+import termios
 
 from pathlib import Path
 
@@ -153,6 +155,52 @@ def test_a_file_is_never_empty_between_saves(box):
         save(box, names, "saved")
     save(box, names, "last")
     assert live.sh("cat /tmp/seen") == "ended\n"
+
+
+@pytest.mark.parametrize("reader", ["has gone", "has stalled"])
+def test_the_guard_does_not_depend_on_the_reader_of_status(box, reader):
+    secret, status = box.write(box.project / "env", "secret"), box.directory / "fifo"
+    box.write(box.project / "control", "plain\n")
+    os.mkfifo(status)
+    with open(box.own(status), "r+b", buffering=0) as pipe:
+        command = box.command({**ONCALL, "sandboxHidePaths": [secret]}, ["--status", status])
+        shell = box.popen([*command, "sh"], bufsize=1)
+
+        def is_hidden():
+            shell.stdin.write("cat env control\n")
+            return shell.stdout.readline() == "plain\n"
+
+        assert b'"ready"' in pipe.readline()
+        save(box, secret, "secret")
+        assert b'"guard"' in pipe.readline()
+        if reader == "has gone":
+            pipe.close()
+        else:
+            pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        for _ in range(3):
+            save(box, secret, "secret")
+            assert eventually(is_hidden)
+
+
+@pytest.mark.parametrize("reader", ["has gone", "has stalled", "is a stopped terminal"])
+def test_the_guard_does_not_depend_on_the_reader_of_its_warnings(box, reader):
+    box.git_init()
+    ours, theirs = os.openpty() if "terminal" in reader else os.pipe()
+    with open(ours, "rb", buffering=0) as heard, open(theirs, "wb", buffering=0) as errors:
+        live = box.start(ONCALL, stderr=errors)
+
+        def is_removed():
+            live.sh("echo ../other > .git/commondir")
+            return eventually(lambda: not (box.project / ".git/commondir").exists())
+
+        assert is_removed() and b"commondir" in heard.readline()
+        if reader == "has gone":
+            heard.close()
+        elif reader == "has stalled":
+            errors.write(bytes(fcntl.fcntl(errors, fcntl.F_GETPIPE_SZ)))
+        else:
+            termios.tcflow(errors, termios.TCOOFF)
+        assert all(is_removed() for _ in range(3))
 
 
 def test_the_sandbox_ends_with_its_guard(box):
