@@ -212,6 +212,8 @@ HAProxy
 	connection names, so two names on one address are told apart. It decrypts only
 	the credentials' hosts; HTTP/2, streams and WebSocket pass. It has no network,
 	no capability, no other process in sight, and no file but the system's programs.
+	A decrypted request ends at the server as soon as its client closes or
+	half-closes; one on port 80 ends when the server next writes.
 
 The keeper
 	Gives HAProxy the values over a socket, and reads or renews them again. It

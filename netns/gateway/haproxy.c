@@ -6,6 +6,13 @@
 
 #define SAYS "content-type text/plain lf-string \"botmux-launch: "
 #define TO_DIALER "server dialer %s send-proxy-v2 proxy-v2-options unique-id"
+#define DEFAULTS                                                                                   \
+	"defaults\n"                                                                               \
+	"  retries 0\n"                                                                            \
+	"  timeout connect 1m\n"                                                                   \
+	"  timeout client 24d\n"                                                                   \
+	"  timeout server 24d\n"                                                                   \
+	"  timeout tunnel 24d\n"
 
 /* Headers in which a placeholder is replaced: alone, or after one word such as "Bearer". */
 static const char usual_headers[] =
@@ -46,12 +53,7 @@ static void basics_put(struct buffer *text, const char *sockets, bool has_keeper
 	if (has_keeper)
 		buffer_format(text, "  stats socket %s level admin\n",
 			      listener(sockets, HAPROXY_COMMANDS));
-	buffer_format(text, "defaults\n"
-			    "  retries 0\n"
-			    "  timeout connect 1m\n"
-			    "  timeout client 24d\n"
-			    "  timeout server 24d\n"
-			    "  timeout tunnel 24d\n");
+	buffer_format(text, DEFAULTS);
 	buffer_format(
 		text,
 		"listen hello\n"
@@ -222,6 +224,11 @@ static void foreign_put(struct buffer *text, const struct credentials *credentia
 static void opened_put(struct buffer *text, const char *sockets,
 		       const struct credentials *credentials)
 {
+	/*
+	 * From here on a close is an abort; in plain HTTP, nc half-closes and awaits the answer. A
+	 * frontend needs the option too, and can have it only from the defaults.
+	 */
+	buffer_format(text, DEFAULTS "  option abortonclose\n");
 	buffer_format(
 		text,
 		"frontend opened\n"

@@ -1,5 +1,6 @@
 """sandboxCredentials: the owner's own entries."""
 
+import contextlib
 import json
 import os
 import signal
@@ -354,6 +355,28 @@ require("https").get("https://api.test:9443", { headers }).on("upgrade", (_, soc
   socket.on("data", (data) => console.log(`${data}`) + process.exit());
 }).on("response", (response) => console.log(response.statusCode) + response.pipe(process.stdout));
 """
+
+
+@pytest.mark.parametrize("version", ["--http1.1", "--http2"])
+@pytest.mark.parametrize(
+    "start", [b"", b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nsome"], ids=["silent", "pausing"]
+)
+def test_an_interrupted_request_ends_at_a_quiet_server(user_box, sites, version, start):
+    steps = []
+
+    def think(request):
+        request.wfile.write(start)
+        steps.append("asked")
+        with contextlib.suppress(OSError):
+            request.rfile.read()
+        steps.append("left")
+
+    sites.add("api.test", handler=think)
+    live = user_box.start(keeping(ENTRY), env=ENV)
+    pid = live.sh(f"curl -s {version} {BEARER} https://api.test >/dev/null & echo $!")
+    assert eventually(lambda: steps == ["asked"])
+    live.sh(f"kill {pid}")
+    assert eventually(lambda: steps == ["asked", "left"])
 
 
 def test_http2_streams_and_websocket(user_box, sites):

@@ -56,6 +56,16 @@ def test_each_request_of_a_plain_connection_is_judged(user_box, sites):
     assert first == "one.test" and "refused two.test:80" in second
 
 
+def test_a_client_that_half_closes_gets_its_answer(user_box, sites):
+    sites.add("one.test")
+    script = """import socket
+client = socket.create_connection(("one.test", 80))
+client.sendall(b"GET / HTTP/1.0\\r\\nHost: one.test\\r\\n\\r\\n")
+client.shutdown(socket.SHUT_WR)
+print(client.makefile().read(), end="")"""
+    assert user_box.output(f"python3 -c '{script}'", hosts("one.test")).endswith("\none.test\n")
+
+
 def test_wildcards_and_deny(box, sites):
     names = ["site.test", "a.site.test", "b.a.site.test", "up.site.test", "asite.test"]
     sites.add(*names)
