@@ -382,87 +382,87 @@ goal. The ratios move with the processor, by a quarter or more.
 
 ```
                                               user   root   goal
-Start-up of oncall, ms                         7.9    9.6
-  / version 1.0.0's                            1.13*  1.04*  <= 1
-  / bubblewrap alone with the same mounts      1.71*  1.63*  <= 1.15
-  / the smallest useful bubblewrap             2.64*  2.86*  <= 2
+Start-up of oncall, ms                         8.0    9.5
+  / version 1.0.0's                            1.13*  1.07*  <= 1
+  / bubblewrap alone with the same mounts      1.71*  1.64*  <= 1.15
+  / the smallest useful bubblewrap             2.65*  2.95*  <= 2
 Start-up of the peers / oncall
-  codex sandbox                                7.6*   7.7*   >= 10
-  srt                                         33*    32*     >= 35
+  codex sandbox                                8.7*   7.8*   >= 10
+  srt                                         38     34*     >= 35
 Start-up / oncall
-  200 bots and a session                       1.08   1.11   <= 1.15
-  the same with --daemon                       1.30   1.36   <= 1.5
-  30 PATH entries and five package stores      2.01*  2.04*  <= 2
-  1,000 hidden files, one to a directory      13.8   16.3    <= 20
-  bots.json among 600 granted files            5.5    5.7
-  review, resumed                              1.19   1.21
-  scratch                                      4.0    1.14   <= 6; root 2
-  network zones                                1.59   1.47   <= 2
-  domain rules                                 1.92   1.76   <= 3
-  a list of hosts                              4.2*   3.5*   <= 3
-  credentials                                  4.7*   4.4*   <= 3
-  hosts and credentials                        4.3*   3.7*   <= 3
-  all three cgroup limits                             1.14
+  200 bots and a session                       1.08   1.08   <= 1.15
+  the same with --daemon                       1.29   1.31   <= 1.5
+  30 PATH entries and five package stores      1.75   1.78   <= 2
+  1,000 hidden files, one to a directory      13.9   16.3    <= 20
+  bots.json among 600 granted files            5.4    6.2
+  review, resumed                              1.35   1.17
+  scratch                                      4.0    1.11   <= 6; root 2
+  network zones                                1.62   1.46   <= 2
+  domain rules                                 1.97   1.72   <= 3
+  a list of hosts                              3.8*   3.3*   <= 3
+  credentials                                  4.7*   4.3*   <= 3
+  hosts and credentials                        4.0*   3.7*   <= 3
+  all three cgroup limits                             1.09
   --trace                                      1.8    1.7
-The launcher's peak memory, MB                 2.3    2.3    <= 4
-Idle scratch, all its processes, MB of PSS     5.3    1.8    <= 10
-  MB of RSS                                   13.8*   6.3    <= 10
+The launcher's peak memory, MB                 2.1    2.2    <= 4
+Idle scratch, all its processes, MB of PSS     5.4    1.7    <= 10
+  MB of RSS                                   13.6*   6.2    <= 10
 
 Work / native
-  a compile in oncall                          0.99   1.01   <= 1.03
-  a checkout and a compile in scratch          1.10   0.99   <= 1.3
+  a compile in oncall                          0.98   1.01   <= 1.03
+  a checkout and a compile in scratch          1.17   1.02   <= 1.3
 In scratch, the first time with the start
-  g++ on <iostream>                            1.18   1.07   <= 1.5
-  npm --version                                1.91*  1.16   <= 1.5
-  Python's imports                             2.14*  1.23   <= 1.5
-  grep -r of /usr/include                      6.5*   1.46   <= 1.5
+  g++ on <iostream>                            1.43   1.01   <= 1.5
+  npm --version                                1.86*  1.12   <= 1.5
+  Python's imports                             2.15*  1.21   <= 1.5
+  grep -r of /usr/include                      6.4*   1.50   <= 1.5
 In scratch, each later time
-  g++ on <iostream>                            0.97   1.20   <= 1.5
-  npm --version                                1.09   1.02   <= 1.5
-  Python's imports                             1.11   1.18   <= 1.5
-  grep -r of /usr/include                      3.5*   1.14   <= 1.5
+  g++ on <iostream>                            1.00   0.97   <= 1.5
+  npm --version                                1.06   1.00   <= 1.5
+  Python's imports                             1.11   0.99   <= 1.5
+  grep -r of /usr/include                      3.5*   1.11   <= 1.5
 
 Review of 2,500 sources and 15,000 ignored files
-  first start / git worktree add               3.1*   3.8*   <= 2
-  resume / (3 git status + oncall's start)     0.73   0.76   <= 1
-  diff / the same                              1.15*  1.03*  <= 1
-  a build inside / native                      1.01   1.17*  <= 1.1
+  first start / git worktree add               3.4*   3.3*   <= 2
+  resume / (3 git status + oncall's start)     0.71   0.81   <= 1
+  diff / the same                              0.99   1.02*  <= 1
+  a build inside / native                      1.00   1.02   <= 1.1
   the session's disk / the sources'            1.23   1.23
 Of ten times as many
-  first start                                  2.6*          <= 2
-  resume                                       0.82          <= 1
-  diff                                         0.72          <= 1
+  first start                                  2.8*          <= 2
+  resume                                       0.84          <= 1
+  diff                                         0.74          <= 1
   a build                                      1.01          <= 1.1
-Memory of diff and land, 400 MB / 40 MB        1.05   1.06   <= 1.5
+Memory of diff and land, 400 MB / 40 MB        1.01   0.98   <= 1.5
 
 In a project of 100,000 files
-  what "@secrets" adds / git status            0.72   0.71   <= 1
-  until a guard is back, median, ms            0.2    0.3    <= 100
-    the slowest of 200                         0.5    1.0    <= 100
+  what "@secrets" adds / git status            0.70   0.71   <= 1
+  until a guard is back, median, ms            0.2    0.2    <= 100
+    the slowest of 200                         1.1    0.6    <= 100
   CPU of an idle sandbox in 3 seconds, ms      0      0      0
 
 Throughput / slirp4netns's defaults
-  up (9.9 Gbit/s)                              7.2           >= 3
-  down (9.3 Gbit/s)                            2.7*          >= 3
-  with the largest policy / the smallest       0.97          >= 0.9
-Start-up with 256 / 64 rules of 256 ports      4.4           in proportion
+  up (7.6 Gbit/s)                              5.7           >= 3
+  down (11.0 Gbit/s)                           3.1           >= 3
+  down, with the largest policy / smallest     1.01          >= 0.9
+Start-up with 256 / 64 rules of 256 ports      3.9           in proportion
 
 Through the gateway
-  more memory than oncall, MB at most         15     15      <= 25
-  an event's added delay, median, ms           0.20          <= 5
-    99th percentile                            0.31          <= 5
-  a download / under a network policy          1.40          >= 1
+  more memory than oncall, MB at most         15     14      <= 25
+  an event's added delay, median, ms           0.15          <= 5
+    99th percentile                            0.17          <= 5
+  a download / under a network policy          1.49          >= 1
   connections at once                       1000             >= 1000
 
 Ten times as many, as root                     time   memory
-  path rules, 10 to 100                        1.8    1.20   <= 10
-  path rules, 100 to 1,000                     7.8    2.1    <= 10
-    the plan alone                             3.4    2.1
-  hidden files, 100 to 1,000                   9.3    2.3    <= 10
-  submounts in scratch, 20 to 200              4.7    1.3    <= 10
+  path rules, 10 to 100                        1.7    1.12   <= 10
+  path rules, 100 to 1,000                     7.3    2.2    <= 10
+    the plan alone                             4.8    2.0
+  hidden files, 100 to 1,000                   8.2    2.3    <= 10
+  submounts in scratch, 20 to 200              4.3    1.3    <= 10
   bots, 200 to 2,000                           1.3    1.5    <= 10
-  sessions, 50 to 500, for status              6.2    1.0    <= 10
-  changed files, 200 to 2,000, for diff        6.1    1.6    <= 10
+  sessions, 50 to 500, for status              8.8    1.0    <= 10
+  changed files, 200 to 2,000, for diff        6.3    1.5    <= 10
 ```
 
 Where the time goes:
@@ -478,7 +478,8 @@ Where the time goes:
   costs a round trip to that process.
 - Review's first start also links each ignored file, which *git worktree add*
   leaves out.
-- A larger MTU would speed downloads, and stalls uploads to a slow reader.
+- A download is bound by slirp4netns's one thread, which copies and sums each
+  byte. A larger MTU would add a tenth, and stalls uploads to a slow reader.
 
 # SEE ALSO
 
