@@ -283,6 +283,8 @@ void child_kill(struct child *child)
 {
 	if (!child->name)
 		return;
+	if (child->has_grace && child->pid > 0 && kill(child->pid, SIGTERM) == 0)
+		wait_exited(child->pid, deadline_in(1000));
 	if (child->pid > 0 && kill(child->pid, SIGKILL) == 0 &&
 	    wait_exited(child->pid, deadline_in(1000)))
 		child_wait(child);

@@ -48,6 +48,8 @@ struct child {
 	pid_t pid;
 	/* Read ends that do not block, or -1. */
 	int stderr_fd, output_fd;
+	/* child_kill() first sends SIGTERM, and leaves it a moment to finish a step. */
+	bool has_grace;
 };
 
 struct children {

@@ -306,7 +306,7 @@ void supervisor_close(struct supervisor *supervisor)
 	/* The helpers go last: exiting processes may still flush to a FUSE layer. */
 	child_kill(&supervisor->first);
 	LIST_EACH (helper, &supervisor->helpers)
-		if (helper->pid > 0)
+		if (helper->pid > 0 && !helper->has_grace)
 			kill(helper->pid, SIGKILL);
 	LIST_EACH (helper, &supervisor->helpers)
 		child_kill(helper);

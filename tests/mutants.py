@@ -262,7 +262,7 @@ MUTANTS = [
     (
         "what git must not obey",
         "secrets/test_guards.py::test_what_git_must_not_obey_goes_at_once",
-        [(GUARD, r"forbidden_remove\(\*path\)", "NULL")],
+        [(GUARD, r"forbidden_remove\(path\)", "NULL")],
     ),
     (
         "exact read-only grants",

@@ -120,6 +120,18 @@ static void warning_give(struct watching *watching, const char *text)
 	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
+/* The run's end must not come between a removal and its warning. */
+static void forbidden_keep(struct watching *watching, const char *path)
+{
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGTERM);
+	sigprocmask(SIG_BLOCK, &ending, NULL);
+	warning_give(watching, forbidden_remove(path));
+	sigprocmask(SIG_UNBLOCK, &ending, NULL);
+}
+
 static void watch_add(struct watching *watching, const char *path, uint32_t events)
 {
 	const uint32_t mask =
@@ -209,7 +221,7 @@ static void mounts_keep(struct watching *watching, const char *top)
 	LIST_EACH (path, &plan->forbidden)
 		if (path_below(*path, top)) {
 			way_watch(watching, top, *path, NULL);
-			warning_give(watching, forbidden_remove(*path));
+			forbidden_keep(watching, *path);
 		}
 }
 
@@ -343,6 +355,7 @@ static int guard_run(const void *context, struct error *error)
 	prctl(PR_SET_NAME, "guard");
 	umask(0);
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGTERM, SIG_DFL);
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
 	mounts_keep(&watching, "/");
 	/* The planner has just searched the project, so the command need not wait for it again. */
@@ -397,18 +410,19 @@ int guard_start(struct guard *guard, struct children *helpers, int *watch, struc
 		return 0;
 	}
 	guard->serial = (unsigned)guard->plan->mounts.count * ROOT_MOST_TRIES;
-	return child_start(LIST_ADD(helpers),
-			   &(struct child_spec){.arguments = ARGUMENTS("the guard"),
-						.fds = (int[]){guard->launch->alive_fd, CHILD_PIPE,
-							       -1, guard->launch->status_fd,
-							       STDERR_FILENO, *watch, proc},
-						.fd_count = GUARD_PROC_FD + 1,
-						.prepare = guard_prepare,
-						.run = guard_run,
-						.context = guard},
-			   error) < 0
-		       ? -1
-		       : 1;
+	if (child_start(LIST_ADD(helpers),
+			&(struct child_spec){.arguments = ARGUMENTS("the guard"),
+					     .fds = (int[]){guard->launch->alive_fd, CHILD_PIPE, -1,
+							    guard->launch->status_fd, STDERR_FILENO,
+							    *watch, proc},
+					     .fd_count = GUARD_PROC_FD + 1,
+					     .prepare = guard_prepare,
+					     .run = guard_run,
+					     .context = guard},
+			error) < 0)
+		return -1;
+	helpers->items[helpers->count - 1].has_grace = true;
+	return 1;
 }
 
 int guard_await(const struct child *child, struct error *error)

@@ -127,6 +127,14 @@ def test_a_redirection_of_the_git_directory_is_removed(box):
     assert not (box.project / ".git/commondir").exists()
 
 
+def test_a_run_that_ends_just_as_a_redirection_is_removed_still_warns(box):
+    """strace holds the guard between the removal and its warning."""
+    slow = "strace -f -o /dev/null -e trace=unlinkat -e inject=unlinkat:delay_exit=100000".split()
+    script = "echo ../evil > .git/commondir; while [ -e .git/commondir ]; do :; done"
+    result = box.execute([*slow, *box.command(), "sh", "-c", script])
+    assert result.returncode == 0 and "commondir appeared" in result.stderr
+
+
 def test_a_redirection_that_is_left_is_reported_and_refused(box):
     result = box.run("echo ../evil > .git/commondir; chmod 311 .git")
     assert "commondir" in result.stderr
