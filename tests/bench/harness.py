@@ -40,7 +40,8 @@ class Bench:
         self.world.chmod(0o755)
         launcher = os.environ.get("LAUNCHER", SOURCE / "build/botmux-launch")
         self.program = shutil.copy(launcher, self.world)
-        self.release = shutil.copy(SOURCE / "build-release/botmux-launch", self.world / "release")
+        release = SOURCE / "build-release/format-2/botmux-launch"
+        self.release = shutil.copy(release, self.world / "release")
         self.tools = Path(os.environ.get("TOOLS", "/var/tmp/botmux-launch-tools"))
         self.tools /= "node_modules/.bin"
 

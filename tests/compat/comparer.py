@@ -11,6 +11,7 @@ ANY_VALUE = {
     "events.root",
     "json.checks.message",
     "json.faults.message",
+    "json.credentials.what",
     "json.files.conflict",
     "json.profile",
     "json.ruleset",
@@ -21,12 +22,20 @@ ANY_VALUE = {
     "json.subjects.rule",
 }
 # Lists in a plan. Which items there are may change, but not what an item looks like.
-ANY_ITEMS = {"json.bwrap", "json.farm", "json.parameters", "json.rules", "json.warnings"}
+ANY_ITEMS = {
+    "json.bwrap",
+    "json.farm",
+    "json.mounts",
+    "json.parameters",
+    "json.rules",
+    "json.warnings",
+}
 # Lists that may gain items, and must keep those of the release.
 MORE_ITEMS = {"json.checks", "json.faults", "json.variablesRemoved", "json.variablesSet"}
 # Fields that say something by being there at all, so they may not appear where they did not.
 ONLY_SOMETIMES = {
     "json.files.conflict",
+    "json.files.merged",
     "json.files.mode",
     "json.files.oldMode",
     "json.files.pathHex",

@@ -1,7 +1,7 @@
-"""Holds today's build against the release. ./dev compat builds both and runs these.
+"""Holds today's build against the releases. ./dev compat builds them all and runs these.
 
-The test_stored_* files check that what users stored with the release still opens. The
-test_interface_* files check that a program written against the release still works.
+The test_stored_* files check that what users stored with any release still opens. The
+test_interface_* files check that a program written against the latest still works.
 """
 
 import pytest
@@ -14,16 +14,22 @@ from integration.conftest import (  # noqa: F401
     watchdog,
     world,
 )
-from versions import Versions
+from versions import RELEASES, Versions, name_of_release
+
+
+@pytest.fixture(params=RELEASES, ids=name_of_release)
+def release(request):
+    """A test narrows this with only() or by_release()."""
+    return request.param
 
 
 @pytest.fixture
-def versions(box):  # noqa: F811
+def versions(box, release):  # noqa: F811
     """The release is installed, for root and then for an ordinary user."""
-    return Versions(box)
+    return Versions(box, release)
 
 
 @pytest.fixture
-def user_versions(user_box):  # noqa: F811
+def user_versions(user_box, release):  # noqa: F811
     """The same for an ordinary user alone, where root would show nothing more."""
-    return Versions(user_box)
+    return Versions(user_box, release)

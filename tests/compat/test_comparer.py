@@ -2,6 +2,7 @@
 
 import pytest
 from comparer import breaks
+from versions import LATEST, only
 
 RULE = {"path": "/usr", "exists": True}
 
@@ -25,6 +26,7 @@ RULE = {"path": "/usr", "exists": True}
         ({"rules": [RULE]}, {"rules": [RULE, {"path": "/etc"}]}),
         ({"rules": [RULE]}, {"rules": [{**RULE, "exists": "yes"}]}),
         ({"rules": [RULE]}, {"rules": []}),
+        ({"mounts": [RULE]}, {"mounts": [{"path": "/usr"}]}),
         ({"bwrap": ["--dev"]}, {"bwrap": [["--dev"]]}),
     ],
 )
@@ -41,6 +43,7 @@ def test_a_break_is_noticed(old, new):
         ({"checks": [{"name": "a"}]}, {"checks": [{"name": "b"}, {"name": "a"}]}),
         ({"rules": [RULE, RULE]}, {"rules": [{"path": "/etc", "exists": False, "added": 1}]}),
         ({"rules": [{"source": None}]}, {"rules": [{"source": "/etc/hosts"}]}),
+        ({"mounts": [RULE]}, {"mounts": [RULE, {**RULE, "path": "/etc"}]}),
         ({"warnings": ["words"]}, {"warnings": []}),
     ],
 )
@@ -48,6 +51,7 @@ def test_what_the_manual_allows_is_no_break(old, new):
     assert breaks({"json": old}, {"json": new}) == []
 
 
+@only(LATEST)
 def test_a_build_that_answers_otherwise_is_caught(user_versions):
     """From end to end: "today's build" is a script that renames a field of the real one's."""
     script = f'#!/bin/sh\n"{user_versions.today}" "$@" | sed s/verdict/ruling/\n'

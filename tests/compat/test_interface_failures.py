@@ -10,7 +10,9 @@ import socket
 
 import pytest
 from box import ONCALL, PATIENCE, REVIEW, eventually, family, name_of
-from versions import assert_kept, release_file
+from versions import LATEST, assert_kept, only, release_file
+
+pytestmark = only(LATEST)
 
 CLOSED = {"version": 1, "public": {"mode": "block"}, "private": {"mode": "block"}}
 
@@ -34,6 +36,7 @@ FAILURES = [
     ("usage", 125, "explain https://example.com"),
     ("usage", 125, "status extra"),
     ("usage", 125, "land"),
+    ("usage", 125, "allow --session plain"),
     ("usage", 125, "land --session pending no-such-file"),
     ("usage", 125, "discard --session pending /etc"),
     ("usage", 125, "diff --session plain"),
@@ -52,7 +55,7 @@ FAILURES = [
     ("timeout", 124, f"run {policy(sandboxLimits={'timeoutSeconds': 1})} -- sleep 60"),
     *[
         ("session-unknown", 125, f"{command} --session nowhere")
-        for command in ("status", "enter", "diff", "land", "discard")
+        for command in ("status", "enter", "diff", "land", "discard", "undo", "fetch")
     ],
     ("session-stopped", 125, "enter --session plain -- true"),
     *[
@@ -63,6 +66,7 @@ FAILURES = [
     ("changes-pending", 1, "close --session pending"),
     ("conflict", 1, "land --session pending"),
     ("conflict", 1, "land --session pending --expect 0000 harmless"),
+    ("conflict", 1, "undo --session pending"),
     ("command-not-executable", 126, "run -- ./file"),
     ("command-not-executable", 126, "run --mode off -- ./file"),
     ("command-not-found", 127, "run -- no-such-command"),
@@ -84,8 +88,8 @@ def assert_fails(answer, code, status=125):
     assert (codes, answer["exit"]) == ([code] if code else [], status)
 
 
-def test_every_code_in_the_releases_manual_is_tried():
-    manual = release_file("source/man/botmux-launch.1.scd").read_text()
+def test_every_code_in_the_releases_manual_is_tried(release):
+    manual = release_file("source/man/botmux-launch.1.scd", release).read_text()
     table = manual.partition("## Error codes")[2].partition("##")[0]
     codes = re.findall(r"^(?:\[\[|\|) +\*(.*)\*$", table, re.M)
     assert set(codes) == {code for code, _, _ in FAILURES if code} | set(STAGED)
@@ -100,8 +104,8 @@ def scene(user_box, user_versions):
     box.output("true", ONCALL, ["--session", "plain"])
     box.output("echo agent >file; touch harmless", REVIEW, ["--session", "pending"])
     box.write(box.project / "file", "owner\n")
-    box.write(box.daemon_dir("damaged") / "session.json", "{")
-    box.write(box.daemon_dir("newer") / "session.json", '{"format": 1000000}')
+    box.write(box.session_dir("damaged") / "session.json", "{")
+    box.write(box.session_dir("newer") / "session.json", '{"format": 1000000}')
     return user_versions
 
 

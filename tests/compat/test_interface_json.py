@@ -7,7 +7,9 @@ import time
 import pytest
 from box import ONCALL, PATIENCE, REVIEW, SCRATCH
 from stored import LAYERED, SESSION
-from versions import assert_kept, release_file
+from versions import LATEST, assert_kept, only, release_file
+
+pytestmark = only(LATEST)
 
 NETWORK = {
     "version": 1,
@@ -31,6 +33,11 @@ POLICIES = {
     "review": {**REVIEW, **PATHS},
     "offline": {**ONCALL, "sandboxNetwork": False},
     "network": {**ONCALL, "sandboxNetworkPolicy": NETWORK},
+    "gateway": {
+        **ONCALL,
+        "sandboxHosts": {"allow": ["example.com"], "deny": ["example.org"], "otherwise": "ask"},
+        "sandboxCredentials": [{"env": "GITHUB_TOKEN", "hosts": ["example.com"]}],
+    },
     "limits": {**ONCALL, "sandboxLimits": {"timeoutSeconds": 60, "tmpSizeMb": 8}},
     "variables": {**ONCALL, "env": {"SET": 1}, "envUnset": ["LANG"], "cliId": "claude-code"},
 }
@@ -78,8 +85,17 @@ def test_the_launchers_variables(user_box, user_versions, name, value, field, wa
     assert user_versions.agree("plan", "--json", "--bot", "a", env=env)["json"][field] == wanted
 
 
+def test_audit(user_box, user_versions):
+    """In scratch, since what oncall holds may shrink."""
+    user_box.write(user_box.project / ".env", "KEY=value\n")
+    env = {"MY_TOKEN": "a-value-0123456789"}
+    answer = user_versions.agree("audit", "--json", "--mode", "scratch", env=env)
+    assert answer["exit"] == 1
+    assert {found["kind"] for found in answer["json"]["credentials"]} == {"variable", "file"}
+
+
 def test_doctor(versions):
-    assert len(versions.agree("doctor", "--json")["json"]["checks"]) == 12
+    assert len(versions.agree("doctor", "--json")["json"]["checks"]) == 15
 
 
 @pytest.mark.parametrize("kind", ["off", "oncall", *LAYERED])
@@ -116,8 +132,8 @@ def test_the_status_of_sessions_that_cannot_run(user_box, user_versions, source)
     env = {"SESSION_DATA_DIR": data} if source == "variable" else {}
     if source == "file":
         user_box.write(".botmux/.data-dir", f"{data}\n")
-    user_box.mkdir("data/sandboxes/empty")
-    user_box.write("data/sandboxes/broken/session.json", "{")
+    user_box.mkdir("data/botmux-launch/empty")
+    user_box.write("data/botmux-launch/broken/session.json", "{")
     sessions = user_versions.agree("status", "--json", env=env)["json"]["sessions"]
     assert {session["state"] for session in sessions} == {"new", "damaged"}
 

@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 from box import ONCALL, REVIEW
-from versions import assert_kept, release_file
+from versions import LATEST, assert_kept, only, release_file
+
+pytestmark = only(LATEST)
 
 
 def help_of(program, *command):
@@ -29,13 +31,16 @@ OPERANDS = {
     "plan": ["--", "true"],
     "enter": ["--", "true"],
     "explain": ["/usr"],
+    "allow": ["one.test"],
+    "deny": ["one.test"],
 }
 
 
-def test_the_help_still_lists_them_all(program):
+def test_the_help_still_lists_them_all(program, release):
+    earlier = release_file("botmux-launch", release)
     assert {"run", "close"} <= set(COMMANDS) <= set(commands_of(program))
     for command in COMMANDS:
-        old, new = options_of(RELEASE, command), options_of(program, command)
+        old, new = options_of(earlier, command), options_of(program, command)
         assert "--status" in old
         assert {name: bool(old[name]) for name in old} == {
             name: bool(new[name]) for name in old if name in new
@@ -47,8 +52,11 @@ def test_each_option_of_a_command(user_box, user_versions, command):
     """The doctor is slow, and test_interface_json.py asks it once."""
     box, versions = user_box, user_versions
     options = options_of(RELEASE, command)
-    box.write(".botmux/bots.json", json.dumps([{**ONCALL, "name": "helper"}]))
-    box.start(REVIEW, ["--session", "live"])
+    box.write(".botmux/bots.json", json.dumps([{**ONCALL, "name": "helper", "larkAppId": "a"}]))
+    gateway = {"sandboxHosts": {}} if command in ("allow", "deny") else {}
+    live = box.start({**REVIEW, **gateway}, ["--session", "live"])
+    if command != "close":
+        live.sh("echo work >file")
     values = {
         "--policy": box.write("policy.json", json.dumps({**ONCALL, "name": "another"})),
         "--bot": "helper",
@@ -57,6 +65,10 @@ def test_each_option_of_a_command(user_box, user_versions, command):
         "--session": "fresh" if "--policy" in options else "live",
         "--data-dir": box.home / ".botmux/data",
         "--platform": "darwin",
+        "--ro": box.mkdir("read"),
+        "--rw": box.mkdir("write"),
+        "--hide": box.mkdir("hide"),
+        "--allow": "one.test",
         "--expect": box.json("diff", "--session", "live")["digest"],
     }
     lines = []
@@ -65,14 +77,28 @@ def test_each_option_of_a_command(user_box, user_versions, command):
         given = {"--session": values["--session"]} if "--policy" not in options else {}
         if "--json" in options and option not in ("--stat", "--patch"):
             given["--json"] = None
-        if command == "run" and option == "--review":
-            given["--session"] = "reviewed"
+        if (command, option) == ("run", "--review") or option == "--daemon":
+            given["--session"] = option.lstrip("-")
+        if option == "--daemon":
+            given["--bot"] = "helper"
         given[option] = values[option] if options[option] else None
         apart = [word for pair in given.items() for word in pair if word]
         joined = [f"{name}={value}" if value else name for name, value in given.items()]
-        lines += [[command, *words, *OPERANDS.get(command, [])] for words in (apart, joined)]
-    for line, answer in zip(lines, versions.agree_on_all(lines)):
-        assert answer["exit"] == 0, line
+        operands = ["file"] if option == "--overwrite" else OPERANDS.get(command, [])
+        lines += [[command, *words, *operands] for words in (apart, joined)]
+
+    def answer(line):
+        """`land` finds a change each time, and `undo` a landing."""
+        if command == "undo":
+            assert box.launcher("land", "--session", "live").returncode == 0
+        answered = versions.answer(*line)
+        if command == "land":
+            assert box.launcher("undo", "--session", "live").returncode == 0
+        return answered
+
+    for line, old, new in zip(lines, *versions.both(lambda: [answer(line) for line in lines])):
+        assert old["exit"] == 0, (line, old)
+        assert_kept(old, new, line)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ import copy
 import json
 
 import pytest
-from versions import assert_kept, release_file
+from versions import LATEST, assert_kept, only, release_file
+
+pytestmark = only(LATEST)
 
 SCHEMA = json.loads(release_file("source/packaging/botmux-policy.schema.json").read_text())
 
@@ -28,6 +30,7 @@ SURROUNDINGS = {
     "public": ZONE,
     "private": ZONE,
     "rules": {"cidr": "10.20.0.0/16", "protocol": "tcp"},
+    "sandboxCredentials": {"env": "TOKEN", "hosts": ["example.com"]},
 }
 
 
@@ -65,14 +68,17 @@ def policy_with(keys, value):
     policy = holder = {"sandbox": "oncall"}
     for key in keys[:-1]:
         inner = copy.deepcopy(SURROUNDINGS.get(key, {}))
-        holder[key], holder = [inner] if key == "rules" else inner, inner
+        holder[key], holder = [inner] if key in ("rules", "sandboxCredentials") else inner, inner
     if keys[-1] == "domain":
         del holder["cidr"]
     holder[keys[-1]] = value
     return policy
 
 
-FIELDS = dict(fields(SCHEMA["definitions"]["bot"]))
+# A field's first schema is its own. Later ones say what it needs of other fields.
+FIELDS = {}
+for its_keys, its_schema in fields(SCHEMA["definitions"]["bot"]):
+    FIELDS.setdefault(its_keys, its_schema)
 
 
 def by_bot(answer):
@@ -105,8 +111,10 @@ def test_a_field(user_box, user_versions, keys):
     valid, wrong = [], []
     for policy, answer in zip(policies, old):
         (valid if answer["json"]["bots"][0]["valid"] else wrong).append(policy)
-    assert valid and wrong
-    for policy in [*valid[-8:], wrong[0], wrong[-1]]:
+    assert valid and bool(wrong) == (set(FIELDS[keys]) != {"description"})
+    # Outside an array, a bot that names no mode was off, and since 2.0.0 is oncall.
+    valid = [policy for policy in valid if policy["sandbox"] is not None]
+    for policy in [*valid[-8:], *wrong[:1], *wrong[-1:]]:
         versions.agree("plan", "--json", "--policy", json.dumps(policy), "--", "true")
 
 
@@ -116,18 +124,19 @@ def test_a_field(user_box, user_versions, keys):
         ('\ufeff{"sandbox": true, /* a */ // b\r\n "model": [1,],}'.encode(), True),
         ('{"sandbox": true}'.encode("utf-16"), True),
         (b'{"sandbox": true, "larkAppSecret": "botmux\'s own"}', True),
-        (b"{}", True),
+        (b"[{}]", True),
         (b"[]", True),
         (b"", False),
         (b'{"sandbox": true', False),
         (b'{"sandbox": true, "sandbox": false}', False),
-        (b'{"Sandbox": true}', False),
+        (b'[{"Sandbox": true}]', False),
         (b'{"sandbox": true, "sandboxHidePath": []}', False),
-        (b'{"sandboxReview": true}', False),
+        (b'[{"sandboxReview": true}]', False),
         (b'{"sandbox": "scratch", "codexAuthSync": "isolated"}', False),
         (b'[{"name": "a"}, {"name": "a"}]', False),
     ],
 )
 def test_the_file_as_a_whole(user_box, user_versions, text, valid):
+    """A bot that names no mode is in an array: alone it was off, and since 2.0.0 is oncall."""
     answer = user_versions.agree("check", "--json", "--policy", user_box.write("policy", text))
     assert (answer["exit"], answer["json"]["valid"]) == (0 if valid else 1, valid)

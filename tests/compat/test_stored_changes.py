@@ -8,13 +8,14 @@ import pytest
 from box import need
 from reviewing import tree
 from stored import LAYERED, SESSION, Stored
+from versions import by_release, only
 
 FILES = """
 mkdir -p src/deep old redone hollow
 for name in edited deleted tool swapped src/x src/deep/y old/z redone/first; do
     echo $name >$name
 done
-ln -s edited link; echo '*.log' >.gitignore
+ln -s edited link; printf '*.log\\ndeps\\n' >.gitignore
 """
 EDITS = r"""
 echo more >>edited; rm deleted; chmod 750 tool; echo added >added; printf '\0\1' >binary
@@ -33,7 +34,11 @@ git log --format=%s
 # A layer in memory ends with its sandbox, so that kind is never found stopped.
 CASES = [f"{kind} {state}" for kind in [*LAYERED, "worktree"] for state in ("stopped", "running")]
 CASES.remove("scratch-memory stopped")
+# Format 1 has review's changes in a layer, under either driver. Format 2 has them in a copy, and
+# only scratch's in a layer.
 DRIVER_CASES = [case for case in CASES if case.startswith("review")]
+COPY_CASES = ["review stopped", "review running"]
+HOLDER_CASES = [*COPY_CASES, "scratch-disk stopped", "scratch-memory running"]
 
 
 def edited(versions, case):
@@ -60,7 +65,7 @@ def files_after(box, script):
     return files_in(plain)
 
 
-@pytest.mark.parametrize("case", CASES)
+@by_release("case", {1: CASES, 2: [case for case in CASES if "fuse" not in case]})
 def test_the_digest_that_the_release_showed_lands_everything(box, versions, case):
     wanted = files_after(box, EDITS)
     session = edited(versions, case)
@@ -76,7 +81,7 @@ def test_the_digest_that_the_release_showed_lands_everything(box, versions, case
     session.command("close")
 
 
-@pytest.mark.parametrize("case", CASES)
+@by_release("case", {1: CASES, 2: [*HOLDER_CASES, "worktree stopped"]})
 def test_changes_that_the_release_never_listed_can_be_discarded(box, versions, case):
     session = edited(versions, case)
     real = box.sh(LOOK)
@@ -87,7 +92,7 @@ def test_changes_that_the_release_never_listed_can_be_discarded(box, versions, c
     assert session.agent(LOOK) == box.sh(LOOK) == real
 
 
-@pytest.mark.parametrize("case", DRIVER_CASES)
+@by_release("case", {1: DRIVER_CASES, 2: COPY_CASES})
 def test_close_does_not_drop_them(versions, case):
     session = edited(versions, case)
     diff = session.diff()
@@ -96,7 +101,7 @@ def test_close_does_not_drop_them(versions, case):
     assert session.diff()["digest"] == diff["digest"]
 
 
-@pytest.mark.parametrize("case", DRIVER_CASES)
+@by_release("case", {1: DRIVER_CASES, 2: HOLDER_CASES})
 def test_work_goes_on_after_a_part_was_landed_and_a_part_discarded(box, versions, case):
     later = "echo later >>edited; echo later >>lib/x; echo later >>deleted"
     wanted = files_after(
@@ -114,6 +119,7 @@ def test_work_goes_on_after_a_part_was_landed_and_a_part_discarded(box, versions
     assert files_in(box.project) == wanted
 
 
+@only(1)
 @pytest.mark.parametrize("case", DRIVER_CASES)
 def test_what_the_owner_changed_meanwhile_is_still_a_conflict(box, versions, case):
     box.write("other/z", "own\n")
@@ -142,7 +148,10 @@ def test_what_scratch_wrote_outside_the_project_is_there(box, versions, case):
     assert session.visit("cat ~/note; test ! -e ~/doomed") == "note\n"
 
 
-@pytest.mark.parametrize("case", ["review running", "review-fuse running"])
+@by_release(
+    "case",
+    {1: ["review running", "review-fuse running"], 2: ["review running", "scratch-disk running"]},
+)
 def test_a_sandbox_that_outlived_the_upgrade_can_stop_and_resume(versions, case):
     session = edited(versions, case)
     session.command("land", "edited")
@@ -165,22 +174,25 @@ MOMENTS = {
 }
 
 
-def kill_landing(box, digest, moment):
+def kill_at(versions, moment, *arguments):
     need(shutil.which("strace"), "strace cuts the landing short")
-    name, record = MOMENTS[moment]
+    box, (name, record) = versions.box, MOMENTS[moment]
     strace = ["strace", "-P", name, "-e", "trace=/^rename", "-e", "inject=/^rename:signal=KILL"]
-    result = box.execute([*strace, box.program, "land", *SESSION, "--expect", digest])
+    result = box.execute([*strace, box.program, *arguments, *SESSION])
     assert result.returncode == -signal.SIGKILL, result.stderr
-    assert (box.daemon_dir("kept") / "review" / record).exists()
+    assert (versions.session_dir("kept") / "review" / record).exists()
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
-@pytest.mark.parametrize("case", ["review stopped", "review-fuse running"])
+@by_release(
+    "case",
+    {1: ["review stopped", "review-fuse running"], 2: ["review stopped", "scratch-disk running"]},
+)
 def test_a_landing_that_was_cut_short_is_finished(box, versions, case, moment):
     wanted = files_after(box, EDITS)
     session = edited(versions, case)
     digest = session.diff()["digest"]
-    kill_landing(box, digest, moment)
+    kill_at(versions, moment, "land", "--expect", digest)
     assert (files_in(box.project) == wanted) == (moment == "moved")
     versions.upgrade()
     session.command("land", "--expect", digest)
@@ -190,13 +202,14 @@ def test_a_landing_that_was_cut_short_is_finished(box, versions, case, moment):
 
 def test_giving_up_on_a_landing_that_was_cut_short_leaves_no_drafts(box, versions):
     session = edited(versions, "review stopped")
-    kill_landing(box, session.diff()["digest"], "halfway")
+    kill_at(versions, "halfway", "land")
     assert list(box.project.rglob(".botmux-*"))
     versions.upgrade()
     session.command("close", "--force")
     assert not list(box.project.rglob(".botmux-*"))
 
 
+@only(1)
 def test_a_stored_policy_may_pass_a_limit_that_came_later(user_versions):
     policy = {**LAYERED["review"], "sandboxHidePaths": ["~" + "/a" * 130]}
     session = Stored(user_versions, False, policy)
@@ -205,6 +218,7 @@ def test_a_stored_policy_may_pass_a_limit_that_came_later(user_versions):
     assert session.pending() == {"file": "added"} and session.agent("cat file") == "work\n"
 
 
+@only(1)
 @pytest.mark.parametrize("case", ["review stopped", "review-fuse running", "scratch-disk stopped"])
 @pytest.mark.parametrize("call, nth", [("/^rename", n) for n in range(1, 7)] + [("unlinkat", 2)])
 def test_a_kill_during_the_move_to_format_2_loses_nothing(user_box, user_versions, case, call, nth):
@@ -225,6 +239,7 @@ def test_a_kill_during_the_move_to_format_2_loses_nothing(user_box, user_version
     assert files_in(box.project) == wanted
 
 
+@only(1)
 @pytest.mark.parametrize("case", DRIVER_CASES)
 def test_the_new_commands_serve_a_session_of_format_1(box, versions, case):
     session = edited(versions, case)

@@ -7,15 +7,21 @@ import subprocess
 import pytest
 from box import OFF, ONCALL, PATIENCE, all_gone, family
 from stored import LAYERED, SESSION, Stored
+from versions import by_release
 
 KINDS = {"off": OFF, "oncall": ONCALL, **LAYERED}
+# In format 2 review has a copy, so the driver makes no difference there.
+SANDBOXED = {
+    1: ["oncall", *LAYERED],
+    2: ["oncall", "review", "scratch-memory", "scratch-disk", "scratch-review"],
+}
 NEIGHBOUR = "10.77.0.5"
 
 stopped_and_running = pytest.mark.parametrize("running", [False, True], ids=["stopped", "running"])
 
 
 @stopped_and_running
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "off"])
+@by_release("kind", SANDBOXED)
 def test_a_session_keeps_its_policy_and_its_outbox(box, versions, kind, running):
     box.write(box.project / "shown", "shown\n")
     policy = {**KINDS[kind], "sandboxHidePaths": [box.write(box.project / "hidden", "hidden\n")]}
@@ -43,7 +49,7 @@ def test_a_session_with_the_mode_off_stays_off(box, versions, running):
     assert not box.session_dir("kept").exists() and not box.daemon_dir("kept").exists()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@by_release("kind", {1: KINDS, 2: ["off", "oncall", "review", "scratch-disk"]})
 def test_a_running_session_is_not_run_twice_and_close_ends_it(box, versions, kind):
     sandbox = Stored(versions, True, KINDS[kind]).sandbox
     processes = family(sandbox.pid)
@@ -53,7 +59,7 @@ def test_a_running_session_is_not_run_twice_and_close_ends_it(box, versions, kin
     assert not box.session_dir("kept").exists() and not box.daemon_dir("kept").exists()
 
 
-@pytest.mark.parametrize("kind", ["review", "review-fuse", "scratch-disk"])
+@by_release("kind", {1: ["review", "review-fuse", "scratch-disk"], 2: ["review", "scratch-disk"]})
 def test_a_session_whose_launcher_was_killed_resumes(box, versions, kind):
     session = Stored(versions, True, KINDS[kind])
     session.agent("echo work >file")
