@@ -6,9 +6,9 @@ import signal
 
 import pytest
 from box import need
-from reviewing import tree
+from reviewing import MANY_FILES, tree
 from stored import LAYERED, SESSION, Stored
-from versions import by_release, only
+from versions import by_release, only, release_file
 
 FILES = """
 mkdir -p src/deep old redone hollow
@@ -136,6 +136,22 @@ def test_what_the_owner_changed_meanwhile_is_still_a_conflict(box, versions, cas
     assert files_in(box.project) == before
 
 
+@only(2)
+@pytest.mark.parametrize("case", HOLDER_CASES)
+def test_the_base_still_tells_a_merge_from_a_conflict(box, versions, case):
+    box.sh("seq 9 >lines")
+    session = edited(versions, case)
+    session.agent("sed -i s/1/agent/ lines")
+    box.sh("sed -i s/9/owner/ lines; echo own >>edited")
+    before = files_in(box.project)
+    _, diff = session.upgrade()
+    assert [file["path"] for file in diff["files"] if "conflict" in file] == ["edited"]
+    session.command("land", status=1)
+    assert files_in(box.project) == before
+    session.command("land", "lines")
+    assert box.sh("cat lines").split() == ["agent", *"2345678", "owner"]
+
+
 @pytest.mark.parametrize("case", ["scratch-disk stopped", "scratch-memory running"])
 def test_what_scratch_wrote_outside_the_project_is_there(box, versions, case):
     box.write("doomed", "")
@@ -250,3 +266,93 @@ def test_the_new_commands_serve_a_session_of_format_1(box, versions, case):
     assert (files_in(box.project), session.diff()["digest"]) == (before, diff["digest"])
     session.command("fetch")
     assert box.sh("git log --format=%s botmux/kept/main") == "work\nfirst\n"
+
+
+@only(1)
+@pytest.mark.parametrize("case", ["review stopped", "review-fuse running"])
+def test_a_session_that_went_through_both_releases(box, versions, case):
+    """It is in format 2, but has a layer and no copy."""
+    wanted = files_after(box, EDITS)
+    session = edited(versions, case)
+    before, digest = files_in(box.project), session.diff()["digest"]
+    versions.install(release_file("botmux-launch", 2))
+    session.command("land", "edited", "src", "lib")
+    seen = session.visit(LOOK)
+    versions.upgrade()
+    assert session.visit(LOOK) == seen
+    session.command("undo")
+    assert files_in(box.project) == before
+    session.command("land", "--expect", digest)
+    assert files_in(box.project) == wanted
+
+
+@only(2)
+@pytest.mark.parametrize("case", COPY_CASES)
+def test_a_copy_still_shares_an_ignored_directory(box, versions, case):
+    box.sh(f"mkdir deps; cd deps; {MANY_FILES}")
+    session = edited(versions, case)
+    session.agent("cd deps; echo changed >x000; rm x001; echo new >new")
+    assert (box.session_dir("kept") / "layers/work").exists()
+    seen, real = session.agent(LOOK), files_in(box.project / "deps")
+    _, diff = session.upgrade()
+    assert diff["ignoredPaths"] == ["build.log", "deps"]
+    assert session.visit(LOOK) == seen
+    session.visit("echo later >>deps/x002")
+    session.command("land", "--expect", diff["digest"])
+    assert files_in(box.project / "deps") == real
+    assert (box.project / "deps/x003").stat().st_nlink == 2
+    session.command("land", "deps/x000")
+    session.command("discard")
+    assert session.visit("cat deps/x00[0-2]; test ! -e deps/new") == "changed\n2\n3\n"
+    session.command("close")
+    assert (box.project / "deps/x003").stat().st_nlink == 1
+
+
+@only(2)
+@pytest.mark.parametrize("case", HOLDER_CASES)
+def test_undo_takes_back_the_releases_last_landing(box, versions, case):
+    wanted = files_after(box, EDITS)
+    session = edited(versions, case)
+    session.command("land", "tool")
+    # Git has never seen this, so only the session can give it back.
+    box.sh("echo own >added")
+    before = files_in(box.project)
+    session.command("land", "--overwrite", ".")
+    assert files_in(box.project) == wanted
+    session.upgrade()
+    session.command("undo")
+    assert files_in(box.project) == before
+    session.command("undo", status=1)
+    session.command("land", "--overwrite", ".")
+    assert files_in(box.project) == wanted
+
+
+@only(2)
+@pytest.mark.parametrize("command", ["land", "undo"])
+def test_undo_restores_all_after_a_kill_halfway(box, versions, command):
+    session = edited(versions, "review stopped")
+    before, digest = files_in(box.project), session.diff()["digest"]
+    if command == "undo":
+        session.command("land")
+    kill_at(versions, "halfway", command)
+    assert files_in(box.project) != before
+    versions.upgrade()
+    if command == "land":
+        session.command("land")
+    session.command("undo")
+    assert (files_in(box.project), session.diff()["digest"]) == (before, digest)
+
+
+@only(2)
+@pytest.mark.parametrize("case", [*HOLDER_CASES, "worktree stopped"])
+def test_fetch_brings_the_sandboxs_commits(box, versions, case):
+    session = edited(versions, case)
+    (branch,) = session.command("fetch").split()
+    # Only the release's record of that fetch shows that the commit to replace is not the owner's.
+    session.agent("git commit -q --amend -m amended; git stash -q")
+    commits = session.agent("git rev-parse HEAD stash")
+    _, diff = session.upgrade()
+    assert set(commits.split()) <= {commit["id"] for commit in diff["commits"]}
+    session.command("fetch")
+    assert box.sh(f"git fsck; git rev-parse {branch} botmux/kept/stash").endswith(commits)
+    assert box.sh(f"git log --format=%s {branch}") == "amended\nfirst\n"
