@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from box import OFF, ONCALL, PATIENCE, all_gone, family
 from stored import LAYERED, SESSION, Stored
-from versions import by_release
+from versions import by_release, only
 
 KINDS = {"off": OFF, "oncall": ONCALL, **LAYERED}
 # In format 2 review has a copy, so the driver makes no difference there.
@@ -104,6 +104,23 @@ def test_limits_still_hold(versions, running):
     session = Stored(versions, running, {**ONCALL, "sandboxLimits": {"tmpSizeMb": 3}})
     session.upgrade()
     assert session.visit("df -m --output=size /tmp").split()[-1] == "3"
+
+
+@only(2)
+@stopped_and_running
+@pytest.mark.parametrize("kind", ["oncall", "review"])
+def test_hidden_patterns_still_hold(user_box, user_versions, kind, running):
+    for name in ("shown", ".env", "a/old.note", "a/open.note"):
+        user_box.write(user_box.project / name, f"{name}\n")
+    policy = {**KINDS[kind], "sandboxHidePatterns": ["@secrets", "*.note", "!open.note"]}
+    session = Stored(user_versions, running, policy)
+    session.upgrade()
+    look = "cat shown .env a/*.note || true"
+    assert session.visit(look) == "shown\na/open.note\n"
+    session.stop()
+    # The patterns were kept, and not only their matches.
+    user_box.sh("echo new >a/new.note; echo later >>shown")
+    assert session.visit(look) == "shown\nlater\na/open.note\n"
 
 
 @stopped_and_running
