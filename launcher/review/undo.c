@@ -185,8 +185,10 @@ static int undo(struct review *review, const struct options *options, struct err
 		return -1;
 	if (text_equal(unfinished.digest, ""))
 		return journal_finish_whole(review, &unfinished, error);
+	/* A landing that was cut short may have removed a file, and not yet placed its successor.
+	 */
 	if ((unfinished.digest &&
-	     journal_end(review, &unfinished, &(struct strings){0}, error) < 0) ||
+	     journal_finish(review, &unfinished, &(struct strings){0}, error) < 0) ||
 	    journal_load(review->fd, "landed", &landed, error) < 0)
 		return -1;
 	if (!landed.digest)

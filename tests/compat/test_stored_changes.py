@@ -337,8 +337,6 @@ def test_undo_restores_all_after_a_kill_halfway(box, versions, command):
     kill_at(versions, "halfway", command)
     assert files_in(box.project) != before
     versions.upgrade()
-    if command == "land":
-        session.command("land")
     session.command("undo")
     assert (files_in(box.project), session.diff()["digest"]) == (before, digest)
 
