@@ -2,6 +2,7 @@ core_sources += files(
   'child.c',
   'error.c',
   'file.c',
+  'library.c',
   'memory.c',
   'path.c',
   'program.c',

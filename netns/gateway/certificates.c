@@ -1,10 +1,11 @@
 #include "netns/gateway/certificates.h"
 
-#include <dlfcn.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 #include <sys/random.h>
 #include <unistd.h>
+
+#include "base/library.h"
 
 /* curl, git, wget and Node print the name that does not match. It has at most 64 letters. */
 #define REFUSAL "the sandbox refuses it; its owner can add it to sandboxHosts"
@@ -15,15 +16,13 @@ enum {
 	DAYS_VALID = 800,
 };
 
-/* Loaded when it is needed: linking it would slow every launch. */
-static const char *const libraries[] = {
+static const char libraries[] =
 #ifdef __APPLE__
-	"/opt/homebrew/opt/openssl@3/lib/libcrypto.3.dylib",
-	"/usr/local/opt/openssl@3/lib/libcrypto.3.dylib",
+	"/opt/homebrew/opt/openssl@3/lib/libcrypto.3.dylib "
+	"/usr/local/opt/openssl@3/lib/libcrypto.3.dylib";
 #else
-	"libcrypto.so.3",
+	"libcrypto.so.3";
 #endif
-};
 
 /* clang-format off */
 #define FUNCTIONS(EACH)                                                                            \
@@ -37,21 +36,17 @@ static const char *const libraries[] = {
 /* clang-format on */
 
 struct maker {
-#define MEMBER_FOR(name) __typeof__(name) *name;
-	FUNCTIONS(MEMBER_FOR)
+	FUNCTIONS(LIBRARY_MEMBER)
 	EVP_PKEY *authority_key, *key;
 	X509 *authority;
 	long serial;
 };
 
-static bool library_load(struct maker *ssl)
+static bool library_load(struct maker *library)
 {
-	void *handle = NULL;
+	void *handle = library_open(libraries);
 
-	TABLE_EACH (name, libraries)
-		handle = handle ? handle : dlopen(*name, RTLD_LAZY);
-#define FIND(name) &&(*(void **)&ssl->name = dlsym(handle, #name))
-	return handle FUNCTIONS(FIND);
+	return handle FUNCTIONS(LIBRARY_FIND);
 }
 
 /* The first certificate made is the authority's own. Extensions alternate names and values. */
