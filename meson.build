@@ -1,11 +1,14 @@
 project(
   'botmux-launch',
-  'c',
-  version: '1.0.0',
+  ['c', 'cpp'],
+  version: '2.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: [
     'c_std=gnu11',
+    'cpp_std=c++17',
+    'cpp_eh=none',
+    'cpp_rtti=false',
     'warning_level=3',
     'werror=true',
     'buildtype=debugoptimized',
@@ -14,6 +17,7 @@ project(
 )
 
 cc = meson.get_compiler('c')
+cxx = meson.get_compiler('cpp')
 linux = host_machine.system() == 'linux'
 
 add_project_arguments(
@@ -29,19 +33,34 @@ add_project_arguments(
     '-Wvla',
     '-Wwrite-strings',
     '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+add_project_arguments(
+  cc.get_supported_arguments(
     '-fcf-protection',
     '-fstack-protector-strong',
     linux ? '-fstack-clash-protection' : [],
   ),
-  language: 'c',
+  language: ['c', 'cpp'],
 )
 if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
-  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: ['c', 'cpp'])
 endif
 add_project_link_arguments(
   cc.get_supported_link_arguments('-Wl,-z,relro', '-Wl,-z,now', '-Wl,-z,noexecstack'),
-  language: 'c',
+  language: ['c', 'cpp'],
 )
+# The one file of C++ wraps toml++. Loading its library would add a millisecond to each exec.
+if linux and get_option('b_sanitize') == 'none'
+  add_project_link_arguments(
+    '-static-libstdc++',
+    '-static-libgcc',
+    '-Wl,--gc-sections',
+    '-Wl,--wrap=pow,--wrap=fegetround,--wrap=fesetround',
+    language: 'cpp',
+  )
+endif
 
 # Each folder adds to these, and uses only the folders before it. The core is what stays while a
 # command runs. The planner's list has all the rest: the policy reader, review and the commands.

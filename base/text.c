@@ -95,6 +95,11 @@ bool text_matches_any(const char *text, const char *const *patterns)
 	return false;
 }
 
+bool text_matches_any_of(const char *text, const struct strings *patterns)
+{
+	return patterns->items && text_matches_any(text, patterns->items);
+}
+
 static struct strings split(const char *text, const char *separators)
 {
 	struct strings parts = {0};

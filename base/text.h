@@ -34,6 +34,7 @@ const char *text_after(const char *text, const char *prefix);
 bool text_matches(const char *text, const char *pattern);
 /* The same for a list of patterns that ends in NULL. */
 bool text_matches_any(const char *text, const char *const *patterns);
+bool text_matches_any_of(const char *text, const struct strings *patterns);
 /* The parts between separators, without the empty ones. */
 struct strings text_split(const char *text, char separator);
 /* The same, between spaces and tabs. */

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "policy/config/variables.h"
 
 /* The command would inherit standard input, and could read the policy from it again. */
 static int standard_input_retire(const struct stat *policy)
@@ -218,6 +219,26 @@ static struct values literals_of(const char *option, const struct strings *paths
 	return values;
 }
 
+/* No message shows the word, which may be a value that was given without its name. */
+static int env_option_add(struct additions *added, const char *word, struct error *error)
+{
+	const char *name = text_copy(word, strcspn(word, "=")), *equals = strchr(word, '=');
+
+	if (equals ? !variable_name_valid(name) : !variable_pattern_valid(name))
+		return error_set(
+			error, ERROR_USAGE,
+			"--env takes NAME, PREFIX* or NAME=VALUE, with letters, digits and \"_\" in the name");
+	if (variable_is_reserved(name))
+		return error_set(error, ERROR_USAGE,
+				 "--env: %s is botmux's own, and enters no sandbox; take it out",
+				 name);
+	if (equals)
+		*LIST_ADD(&added->env) = (struct variable){.name = name, .value = equals + 1};
+	else
+		strings_add(&added->passed, name);
+	return 0;
+}
+
 int bots_add_options(struct policy *policy, const struct options *options, const struct host *host,
 		     struct error *error)
 {
@@ -244,6 +265,9 @@ int bots_add_options(struct policy *policy, const struct options *options, const
 				   .read_only = literals_of("--ro", &options->read_only, host),
 				   .read_write = literals_of("--rw", &options->read_write, host),
 				   .offline = options->offline};
+	LIST_EACH (word, &options->env)
+		if (env_option_add(&policy->added, *word, error) < 0)
+			return -1;
 	LIST_EACH (text, &options->allowed)
 		hosts_policy_add(&policy->added.hosts, json_literal("--allow", *text), true,
 				 &faults);
@@ -251,6 +275,14 @@ int bots_add_options(struct policy *policy, const struct options *options, const
 		return error_set(error, ERROR_USAGE, "%s", fault_text(faults.items));
 	policy_join_additions(policy);
 	return 0;
+}
+
+int bots_read_mode(struct policy *policy, const struct json *bot, const struct options *options,
+		   const struct host *host, struct error *error)
+{
+	policy_read(policy, bot, &(struct faults){0});
+	return mode_override(policy, options->mode,
+			     variable_get(host->environment, "BOTMUX_SANDBOX"), error);
 }
 
 int bots_policy(struct policy *policy, const struct json *bot, const struct options *options,
@@ -273,5 +305,26 @@ int bots_policy(struct policy *policy, const struct json *bot, const struct opti
 		return -1;
 	if ((!bot || bot->kind == JSON_OBJECT) && policy_validate_depth(policy, faults))
 		policy_validate(policy, host, faults);
+	return 0;
+}
+
+int bots_take(struct policy *policy, const struct bots *bots, const struct options *options,
+	      const struct host *host, struct error *error)
+{
+	const struct json *bot = NULL;
+	struct faults faults = {0};
+
+	if (bots->root && bots_select(bots, options->bot, &bot, error) < 0)
+		return -1;
+	if (bots_policy(policy, bot, options, host, &faults, error) < 0 ||
+	    faults_verdict(&faults, error) < 0)
+		return -1;
+	policy->file = bots->file;
+	policy->login_sources = bots_login_sources(bots);
+	policy->app_secrets = bots_secrets(bots, host);
+	if (policy->mode == MODE_OFF && !policy->mode_stated)
+		notice("the bot has no \"sandbox\", so the mode is off: nothing is protected");
+	LIST_EACH (fault, &faults)
+		notice("warning: %s", fault_text(fault));
 	return 0;
 }

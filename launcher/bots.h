@@ -28,3 +28,9 @@ int bots_add_options(struct policy *policy, const struct options *options, const
 /* Reads a bot, applies the options and BOTMUX_SANDBOX, and validates the result. */
 int bots_policy(struct policy *policy, const struct json *bot, const struct options *options,
 		const struct host *host, struct faults *faults, struct error *error);
+/* Reads a bot, valid or not, with the mode that --mode and BOTMUX_SANDBOX give it. */
+int bots_read_mode(struct policy *policy, const struct json *bot, const struct options *options,
+		   const struct host *host, struct error *error);
+/* All of those steps, for a launch; with no root, for the defaults. It prints the warnings. */
+int bots_take(struct policy *policy, const struct bots *bots, const struct options *options,
+	      const struct host *host, struct error *error);

@@ -19,6 +19,7 @@
 #include "base/wait.h"
 #include "launcher/events.h"
 #include "launcher/schedules/carrier.h"
+#include "launcher/tracked.h"
 #include "netns/gateway/journal_file.h"
 #include "platform/forbidden.h"
 
@@ -253,6 +254,7 @@ static int core_run(struct core *core, struct error *error)
 	if (handover->plan.view_link)
 		unlink(handover->plan.view_link);
 	forbidden_clear(&handover->plan.forbidden);
+	tracked_take_back(&handover->plan);
 	if (handover->tracer)
 		tracer_finish(core);
 	else if (handover->journal_fd >= 0 && isatty(STDERR_FILENO))

@@ -10,11 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/record.h"
 #include "launcher/accounts/keychain.h"
+#include "launcher/tracked.h"
 #include "platform/platform.h"
 
 /* ENOENT and EACCES are answers. Any other error may conceal a file that had to be hidden. */
@@ -37,7 +36,8 @@ static struct file_facts facts_of(const struct stat *status)
 				   .executable = status->st_mode & 0111,
 				   .device = (uint64_t)status->st_dev,
 				   .inode = status->st_ino,
-				   .size = (uint64_t)status->st_size};
+				   .size = (uint64_t)status->st_size,
+				   .owner = status->st_uid};
 }
 
 static struct file_facts look(const struct host *host, const char *path)
@@ -148,34 +148,6 @@ static const char *home_of(const char *name)
 	return user ? text_format("%s", user->pw_dir) : NULL;
 }
 
-/* A sandbox may have made the repository, so none of its settings may run a program. */
-static struct strings tracked_list(const char *git, const char *directory, const char *checkout,
-				   const struct strings *paths)
-{
-	struct strings arguments = {0}, names = {0};
-	struct buffer output = {0};
-	struct error unheard;
-	struct child child;
-
-	STRINGS_ADD(&arguments, git, "-C", checkout, "--git-dir", directory, "--work-tree",
-		    checkout, "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null",
-		    "--literal-pathspecs", "ls-files", "-z", "--");
-	strings_extend(&arguments, paths->items);
-	if (child_start(&child,
-			&(struct child_spec){.arguments = arguments.items,
-					     .environment = ARGUMENTS("GIT_CONFIG_NOSYSTEM=1",
-								      "GIT_OPTIONAL_LOCKS=0",
-								      "GIT_ALLOW_PROTOCOL=none"),
-					     .fds = (int[]){-1, CHILD_PIPE},
-					     .fd_count = 2},
-			&unheard) == 0 &&
-	    child_finish(&child, child_deadline(), &output, &unheard) == 0)
-		names = record_split(&output);
-	LIST_EACH (name, &names)
-		*name = path_join(checkout, *name);
-	return names;
-}
-
 static int home_find(struct host *host, struct error *error)
 {
 	const struct passwd *user = host_variable(host, "HOME") ? NULL : getpwuid(host->uid);
@@ -213,6 +185,7 @@ int host_survey(struct host *host, const char *const *environment, const char *d
 		.list = list,
 		.search = tree_search,
 		.tracked = tracked_list,
+		.blobs = tracked_blobs,
 		.home_of = home_of,
 		.read = start_of,
 		.addresses = addresses_of,

@@ -1,4 +1,4 @@
-core_sources += files('core.c', 'events.c', 'schedules/start.c', 'session/claim.c')
+core_sources += files('core.c', 'events.c', 'schedules/start.c', 'session/claim.c', 'tracked.c')
 planner_sources += files(
   'accounts/account.c',
   'accounts/claude.c',
@@ -25,6 +25,7 @@ planner_sources += files(
   'host.c',
   'options.c',
   'policy_load.c',
+  'resume.c',
   'review/access.c',
   'review/ancestry.c',
   'review/base.c',
@@ -41,6 +42,7 @@ planner_sources += files(
   'review/fetch.c',
   'review/follow.c',
   'review/git.c',
+  'review/git_settings.c',
   'review/ignore.c',
   'review/index.c',
   'review/journal.c',
@@ -79,4 +81,5 @@ planner_sources += files(
   'trace/strace.c',
   'trace/trace.c',
   'trace/tracer.c',
+  'withheld.c',
 )

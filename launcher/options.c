@@ -16,7 +16,7 @@ static const struct option {
 	bool repeats;
 } known_options[] = {
 	{"policy", "FILE", AT(policy),
-	 "one bot's object or a bots.json; also '{...}', or - for stdin"},
+	 "one bot's object or a bots.json; or '{...}', or - for stdin"},
 	{"bot", "NAME", AT(bot), "the bot with this name or larkAppId"},
 	{"mode", "MODE", AT(mode), "off, oncall or scratch; beats BOTMUX_SANDBOX and the policy"},
 	{"workdir", "DIR", AT(workdir), "the project; beats the policy (default: this directory)"},
@@ -26,6 +26,8 @@ static const struct option {
 	{"ro", "PATH", AT(read_only), "show this too, read-only, for this run", .repeats = true},
 	{"rw", "PATH", AT(read_write), "show this too, writable, for this run", .repeats = true},
 	{"hide", "PATH", AT(hidden), "hide this too, for this run", .repeats = true},
+	{"env", "NAME", AT(env), "pass this variable, secret or not; NAME=VALUE sets it",
+	 .repeats = true},
 	{"offline", NULL, AT(offline), "no network, for this run; beats a network policy"},
 	{"allow", "HOST", AT(allowed), "reach only the listed hosts, and this one, for this run",
 	 .repeats = true},
@@ -56,6 +58,7 @@ static const struct {
 	{"sandbox", "--mode"},
 	{"read-only readonly ro-bind read", "--ro"},
 	{"read-write readwrite writable write bind add-dir", "--rw"},
+	{"e setenv environment pass-env var", "--env"},
 	{"hidden exclude", "--hide"},
 	{"deny", "--hide PATH, or the policy's sandboxHosts.deny"},
 	{"online", "to leave out --offline", "offline"},

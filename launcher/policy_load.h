@@ -4,7 +4,7 @@
 #include "policy/planner.h"
 
 /*
- * The policy in effect: the one pinned by the session, if that has run, else the one that the
+ * The policy in effect: as resume_policy() has it if the session has run, else the one that the
  * options give. It prints the warnings.
  */
 int policy_load(struct policy *policy, bool *pinned, const struct options *options,

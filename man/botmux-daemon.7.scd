@@ -178,7 +178,8 @@ not lead to another bot's files. If it is unset in oncall, or names the owner's
 usual directory, the bot gets its own as without *--daemon*.
 
 The environment stands too: *env* and *envPolicy* are not applied again. Secrets
-are still removed, but for one that the bot's *env* has with the same value.
+are still withheld, but for one that the bot's *env* has with the same value, or that
+*sandboxPassEnv* lists. botmux's own ids pass.
 
 A resume with another *--workdir*, which is the daemon's */cd*, moves the session
 to that project. It is refused with *changes-pending* while changes to the old

@@ -22,8 +22,8 @@ _bot_ there has its policy in the file _bots.json_, in the _botmux home_
 (_~/.botmux_). It works as well from a shell. There are three _modes_:
 
 *oncall*
-	Keeps secrets. The command sees the project and its tools, and can write
-	to the project. This is the mode when no policy is given.
+	Keeps secrets. The command sees the project and its tools, without the keys
+	in them, and can write to the project. This is the default.
 
 *scratch*
 	Keeps the disk. The command sees the whole machine, and every write goes
@@ -40,6 +40,8 @@ the other terms. The other pages are:
 :[ Every field of a policy, and what each mode shows
 |  *botmux-sandbox*(7)
 :  What is protected and how; troubleshooting; figures
+|  *botmux-secrets*(7)
+:  What oncall withholds unasked, and how to pass it in
 |  *botmux-review*(7)
 :  The copy, merging and landing
 |  *botmux-network*(7)
@@ -63,7 +65,7 @@ that gives *--status* is taken for a program, and must name its session.
 
 *plan* [*--json*] [*--platform* _SYSTEM_] [*--* _COMMAND_...]
 	Shows what *run* would do, and changes nothing: each path rule with its
-	origin, the names of the variables that change, and then the mounts,
+	origin, the names of the variables that change, what is withheld, and then the mounts,
 	bubblewrap's arguments and the network's ruleset, or on macOS their
 	counterparts. Where *run* would pick a name, it has a row of X.
 
@@ -89,10 +91,10 @@ that gives *--status* is taken for a program, and must name its session.
 *audit* [*--json*] [*--* _COMMAND_...]
 	Lists each credential that the sandbox would hold, by its place and never by
 	its value, with the line of a policy that would withhold it. The status is 1
-	if there is one. It looks at the variables, the CLI's login, the usual
-	logins and settings in the home, each file that has a rule of its own, and
-	the project's files with the names of *@secrets* or of a few settings. It goes
-	by names and by the prefixes of well-known tokens, so silence proves nothing.
+	if there is one. It runs the judge of *botmux-secrets*(7) over the variables
+	and the files that a launch judges, the CLI's login, the usual logins and
+	settings in the home, and each file that has a rule of its own. So it misses
+	what the judge does.
 
 *check* [*--json*]
 	Lists the faults and warnings of a policy: of every bot, unless *--bot*.
@@ -201,6 +203,11 @@ that gives *--status* is taken for a program, and must name its session.
 	One more path of *sandboxPaths.readOnly*, *.readWrite* or *.deny*. They can be
 	repeated, and a relative _PATH_ starts at the current directory.
 
+*--env* _NAME_[=_VALUE_]
+	Passes your variable as it is, even a secret and under a strict *envPolicy*; or
+	sets it. A _NAME_ that ends in *\** is a prefix. It can be repeated. Other users
+	can see a _VALUE_ with *ps*(1). botmux's own secrets are refused.
+
 *--offline*
 	The same as *"sandboxNetwork": false*, but that it beats a network policy and
 	*sandboxHosts*.
@@ -208,7 +215,7 @@ that gives *--status* is taken for a program, and must name its session.
 *--allow* _HOST_
 	One more entry of *sandboxHosts.allow*. It can be repeated.
 
-	These five hold for one run, beside any policy and at a resume too, and are
+	These six hold for one run, beside any policy and at a resume too, and are
 	refused when the mode is off. So is a resume that would hide changes that
 	wait, or make them read-only. *plan*, *explain* and *audit* take them too.
 
@@ -256,12 +263,20 @@ where *botmux send* leaves messages for the chat, is in _<data dir>/sandboxes/ID
 without *--session* has neither, unless it keeps changes on disk (review, or scratch with disk
 storage) or asks about hosts: then it picks an id and prints it on standard error.
 
-A session keeps the policy and the project that it started with. A later
-*run --session* resumes with those, whatever the file, the options and the
-environment say now. Only the values of *env* are not stored, since they may be
-secrets: a resume reads them from the policy as it is then, or, if there is none,
-from the environment. A resume that asks for another mode, bot or project gets a
-warning; only *--daemon* can move a session to another project.
+A session keeps its policy and its project. A later *run --session* that names no
+policy resumes with those, whatever the file says now. Only the values of *env* are
+not stored, since they may be secrets: a resume reads them from the policy as it is
+then, or, if there is none, from the environment.
+
+A resume never runs looser than what you ask for. If *--policy* names one object,
+that is the session's policy from then on. The resume is refused if the session cannot
+become it: if the mode, review, the project or the kind of storage differs. So it is for
+another mode in *--mode* or *BOTMUX_SANDBOX*, and for *--review* where there is none.
+
+An array, and so *--bot*, and *--daemon* leave the session as it began, since
+_bots.json_ changes while sessions live. A difference gets a warning, but *--mode*
+with another sandbox is still refused. Only *--daemon* can move a session to
+another project.
 
 Each run plans afresh from that policy and the machine as it is, and stores its
 plan. *diff*, *land*, *discard* and *close* go by that plan, so they see the
@@ -275,7 +290,7 @@ but if the first is a sandbox that is ending, the second waits for it. A
 damaged session, or one of a newer format, is refused and left as it is. Every
 later release opens what this one stored.
 
-Version 1.0.0 kept the whole session in _sandboxes/ID_ (format 1). The first
+The first release kept the whole session in _sandboxes/ID_ (format 1). The first
 command that opens such a session moves it, even while it runs, and a move that
 is cut short is taken up again. So run *status* once after an upgrade, before
 the daemon sweeps. That version cannot open a session that has been moved.
@@ -286,6 +301,7 @@ Each of these needs a terminal on the stream that it goes to, so a pipe, a file 
 *--json* get none of it.
 
 - *plan* starts with a summary of what is writable, shown, hidden and reachable.
+- A run starts by naming the secrets that it withholds, if that list has changed.
 - *diff* is coloured, and escapes control characters. A new or deleted directory
   of more than 50 files takes one line, unless you name it as a _PATH_.
 - Output of those two that does not fit the screen goes to the pager.
@@ -444,7 +460,9 @@ for the first 4,096 destinations.
 *plan*
 	*platform*, *mode*, *review*, *bot*, *cli*, *project*, *command*, *network*
 	(*host*, *loopback*, *policy*, *gateway*), *limits*, *variablesSet*,
-	*variablesRemoved*, *warnings*; *copies*, the directories that review
+	*variablesRemoved*, *warnings*; *withheld*, with the *variables* and the *files*
+	that lose a secret, and the variables that a strict *envPolicy* leaves *unlisted*;
+	*copies*, the directories that review
 	copies; *rules*, each with *path*, *access*,
 	*source*, *exists* and *origin*; and the system's own parts: *mounts*,
 	*layers*, *bwrap* and *ruleset*, or *farm*, *parameters* and *profile*. Which
@@ -510,6 +528,10 @@ _<botmux home>/bots/<id>/_
 	_settings.json.copied_ and _config.toml.copied_ one of the settings. _\*.cleaned_
 	says that an earlier version's copies have lost other services' tokens.
 
+_<data dir>/botmux-launch/.withheld/_
+	For each project, where its withheld files lie, so that one is found again if
+	its directory is moved; and a hash of the list that you were last told.
+
 _<prefix>/share/botmux-launch/botmux-policy.schema.json_
 	A JSON Schema of the policy.
 
@@ -520,11 +542,12 @@ In _<data dir>/botmux-launch/ID_, which each command locks with *flock*(2):
 
 _session.json_
 	*format* (2), *created*, *project*, *layered* (it began in format 1, and so
-	has no copy), *policyFile*, *policyFileIsSecret*, *envNames*, and the pinned
+	has no copy), *judged* (its secrets have always been withheld), *policyFile*,
+	*policyFileIsSecret*, *policyStatesReview*, *envNames*, and the pinned
 	*policy*.
 
 _plan_
-	The last run's plan, without its command and variables, as fields that each
+	The last run's plan, without its command, variables and copies, as fields that each
 	end in a NUL: the format (*1*), _KEY_=_VALUE_ fields, and a checksum. A
 	damaged or newer one is refused. Without the file, the plan is made again
 	from _session.json_.

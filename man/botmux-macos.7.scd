@@ -12,7 +12,7 @@ Apple's published source and from others' reports. See *WHAT HAS BEEN RUN*.
 It needs macOS 13 or later, and Apple's command line tools. To build and try it:
 
 ```
-brew install meson ninja yajl openssl@3 haproxy
+brew install meson ninja yajl libyaml tomlplusplus openssl@3 haproxy
 ./dev build
 build/botmux-launch doctor
 ```
@@ -77,6 +77,10 @@ A file of settings that holds a credential is hidden, and the throwaway home has
 copy without the credential. A tool finds that through *HOME*, or through a variable
 that names the file or its directory. It fails if it takes the real path, as git does for
 an include that starts with _/Users_; write _~/_ there.
+
+In the project no copy can stand in, so a _.env_ with a secret is hidden. So is a
+_.git/config_ with a token, and git then fails: the launch says so. Move the token to a
+credential helper, or use review, whose clone has the settings without it.
 
 Every mode hides the _keychains_, where macOS keeps passwords and keys;
 _~/Library/Application Support/lark-cli_; _/tmp/codex-daemon-UID_, where your own

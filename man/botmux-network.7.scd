@@ -347,7 +347,7 @@ carry traffic past the zones. It refuses the launch under *reject*, and with no
 
 Under *trusted-egress* those proxies and *dnsServers* are the only destinations;
 other *hostPorts* are closed too. There must be a proxy, and a zone or
-*hostPorts* must allow each. A proxy's name is resolved once, on the host; those
+*hostPorts* must allow each. Its password is passed in. A proxy's name is resolved once, on the host; those
 of its addresses that are allowed go into the sandbox's _/etc/hosts_. Without a
 port, a proxy is taken to be on 80, on 443 for https and on 1080 for socks.
 Write one on the host's loopback as 127.0.0.1 or localhost. Domain rules still

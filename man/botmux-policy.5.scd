@@ -30,8 +30,9 @@ secret's value.
 # MODE
 
 *sandbox*
-	*"off"* or false, *"oncall"* or true, or *"scratch"*. If it is absent the
-	mode is off, and a line on standard error says so.
+	*"off"* or false, *"oncall"* or true, or *"scratch"*. If it is absent, a
+	single object is oncall. An entry of an array is then off, as it is to botmux, and
+	a line on standard error says so.
 
 *readIsolation*
 	True means oncall.
@@ -164,7 +165,7 @@ inside.
 
 A bot gets no other service's token: not those of MCP servers in Claude Code's
 login, nor keys in its settings' *env*, nor the variables, headers and keys of
-Codex's MCP servers. Earlier copies lose them too. What the bot itself adds later
+Codex's MCP servers, whose values are emptied. Earlier copies lose them too. What the bot itself adds later
 stays.
 
 With *"sandboxCredentials": ["cli"]* the bot gets no login at all; see
@@ -321,19 +322,16 @@ Writable until the run ends, while the host's stays as it is (Linux)
 	its worktrees, and _.husky/\__. That _config_ is a link inside, so copy a
 	_.git_ with *cp -L*.
 
-A copy without its credentials
+A copy without its secrets, if it has any
 	The settings of git, npm, yarn, pnpm, bun, pip, uv, conda, Go, cargo, gem,
-	mise, Maven and Gradle. A setting whose key suggests a secret is left out, and
-	so are a URL's user and query, Maven's servers and properties that are no URLs,
-	mise's and cargo's variables, and all of Gradle's but its own and the proxies. A token in a
-	URL's path stays, but for conda's: hide such a file. Grant the file to show
-	it whole. *explain* calls the original hidden.
+	mise, Maven and Gradle; start-up files; and the project's _.env_ and its like.
+	See *botmux-secrets*(7).
 
 Read-only in the project, unless *readWrite* names them
 	What the host's git would run or obey: the hooks of the repository, its
 	submodules and its worktrees, and the files and scripts that their settings
-	name; the same for a repository that *readWrite* names, and for those nested
-	in the uppermost thousand or so directories of the project. A missing hooks
+	name; the same for a repository that *readWrite* names, and for up to 200
+	that are nested in the project. A missing hooks
 	directory is made, empty, so that it can be guarded. Any other such file that
 	appears during a run is renamed to _NAME.refused-N_, whoever made it, and
 	a _.git/commondir_ is removed. The first 50 of a run get a warning, unless
@@ -388,6 +386,10 @@ These are hidden in both modes.
 	Sets variables, for the command alone. A value is a string, a number, true
 	or false.
 
+*sandboxPassEnv*
+	A list of names that pass as they are, even secrets and under a strict
+	*envPolicy*. One that ends in *\** is a prefix. *envUnset* beats it.
+
 *envUnset*
 	A list of names to remove.
 
@@ -404,14 +406,12 @@ NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE CLAUDECODE CLAUDE_PID
 CLAUDE_CODE\_{CHILD_SESSION,SESSION_ID,ENTRYPOINT,EXECPATH} TMUX TMUX_PANE*, or a
 variable that holds any bot's *larkAppSecret*.
 
-Unless *env* sets them, *GITHUB_TOKEN* and *GH_TOKEN* are removed too, and in
-oncall the sockets of agents and the keys of clouds and registries
-(*SSH_AUTH_SOCK*, *AWS_SECRET_ACCESS_KEY*, *NPM_TOKEN*...). So is a *TMPDIR* or
-the like that the sandbox lacks. *plan* names what goes. All else passes, the
-CLI's API key included: for a half-trusted bot, use the strict mode and
-*sandboxCredentials*.
+Unless they are set or passed by name, *GITHUB_TOKEN* and *GH_TOKEN* are removed
+too. Oncall also removes each secret (see *botmux-secrets*(7)), and the ways to agents
+and clouds, such as *SSH_AUTH_SOCK* and *KUBECONFIG*. So goes a *TMPDIR* or the like
+that the sandbox lacks. *plan* names what goes.
 
-The launcher sets *SESSION_DATA_DIR*; *BOTMUX_SEND_RELAY* with a session;
+The launcher sets *SESSION_DATA_DIR*; *BOTMUX_SANDBOX_NOTE*; *BOTMUX_SEND_RELAY* with a session;
 *BOTMUX_READ_ISOLATION=1* in oncall; *IS_SANDBOX=1* where Claude Code would
 find itself root; *pnpm_config_store_dir* where pnpm has a store;
 *GIT_CONFIG_COUNT* with its keys where git would sign and has no key; and
@@ -494,4 +494,5 @@ bot or a _bots.json_. Name it in a bot's *$schema*, or in the editor's settings
 
 # SEE ALSO
 
-*botmux-launch*(1), *botmux-sandbox*(7), *botmux-review*(7), *botmux-network*(7)
+*botmux-launch*(1), *botmux-sandbox*(7), *botmux-secrets*(7), *botmux-review*(7),
+*botmux-network*(7)

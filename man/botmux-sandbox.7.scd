@@ -57,6 +57,10 @@ attempt succeeding without a sandbox.
 *secrets*
 	botmux's own secrets, and other sessions, cannot be read.
 
+*withheld*
+	In oncall, a secret that the judge finds in a variable or a file cannot be read. See
+	*botmux-secrets*(7).
+
 *hidden*
 	A hidden path stays hidden, whatever the sandbox does. For what happens when you
 	change it, see *Hidden paths that change*.
@@ -91,7 +95,9 @@ attempt succeeding without a sandbox.
 *privilege*
 	No program gains any, not even a setuid one. Oncall has none of root's powers
 	(_capabilities_). Scratch has those that a package manager needs, over owners,
-	modes, user ids and signals; it has none over mounts, devices or the network.
+	modes, user ids and signals; it has none over mounts, devices or the network. An
+	oncall that root starts cannot set the setuid bit; nor the setgid bit, unless the
+	project's directory or its _.git_ has that, as a team's does.
 
 *kernel*
 	Its settings cannot be written. Its keyrings and log, bpf, perf, userfaultfd and
@@ -114,11 +120,9 @@ attempt succeeding without a sandbox.
 
 - *A fault in the kernel.* The sandbox can make user namespaces, because the CLIs
   run sandboxes of their own. For hostile native code, use a virtual machine.
-- *What the command is given.* It can read the project, your shell's start-up files,
-  _/etc_, most variables and, without *sandboxCredentials*, the CLI's login. It can
-  send them wherever the network allows, or into the chat. Keep no key in those, nor
-  beside the programs in *PATH*, nor under a harmless name in a tool's settings.
-  *audit* looks for the usual ones.
+- *What the command is given.* It can read the project, _/etc_, a secret that the
+  judge misses and, without *sandboxCredentials*, the CLI's login. It can send them
+  wherever the network allows, or into the chat.
 - *Services on the host's loopback*, while the sandbox shares the host's network.
   That is the default.
 - *Secrets, in scratch.* _~/.ssh_ is visible there unless you hide it, and what is
@@ -135,8 +139,7 @@ attempt succeeding without a sandbox.
 - *Second names.* Hiding is by name, and follows symbolic links. A copy or a hard link
   of a hidden file shows it. In oncall, so does a bind mount in a granted directory.
 - *Root's other files.* If root starts oncall, it can read a secret in _/etc_ or _/opt_
-  that no rule hides, and can make a setuid file in the project. Prefer an ordinary
-  user.
+  that no rule hides. Prefer an ordinary user.
 - *Memory and CPU*, unless *sandboxLimits* says so. Nothing limits the disk.
 
 ## Hidden paths that change
@@ -206,6 +209,7 @@ Helpers come from the system's directories, then from *PATH*, and never from whe
 sandbox can write.
 
 It needs Linux 5.12 and bubblewrap 0.6, as Ubuntu 22.04 and an updated RHEL 9 have.
+Building needs toml++ 3, which Ubuntu 22.04 does not package; it is headers only.
 Domain rules need a newer dnsmasq than those may have; *doctor* tells. Oncall, scratch
 and network policies have been tested with those systems' versions of the compiler and
 the helpers, but not on the systems themselves.
@@ -363,8 +367,8 @@ git lacks objects
 git worktree remove, or a checkout that changes tracked hooks, stops half way
 	Those files are guarded. Finish it outside, or use review.
 
-A private registry refuses the sandbox
-	Its settings came without their credentials. Grant the file.
+A registry, a proxy, a remote or a database refuses the sandbox
+	Its password was withheld. *plan* says from where; pass it with *--env* or *--ro*.
 
 A CLI's own sandbox fails as root
 	Root cannot nest user namespaces in oncall. Turn the inner one off.
@@ -374,7 +378,7 @@ A 32-bit program has no sockets
 
 # FIGURES
 
-From *./dev bench* on Debian 12 with two Intel Xeon cores in a virtual machine,
+From *./dev bench* on Debian 12 with two AMD EPYC cores in a virtual machine,
 Linux 7.3, bubblewrap 0.12 and fuse-overlayfs 1.10. Each ratio is of medians,
 with the two commands run in shuffled turns. Start-up is the time to run *true*
 in a git project, with five paths granted in the home. A star marks a missed
@@ -382,88 +386,102 @@ goal. The ratios move with the processor, by a quarter or more.
 
 ```
                                               user   root   goal
-Start-up of oncall, ms                         8.0    9.5
-  / version 1.0.0's                            1.13*  1.07*  <= 1
-  / bubblewrap alone with the same mounts      1.71*  1.64*  <= 1.15
-  / the smallest useful bubblewrap             2.65*  2.95*  <= 2
+Start-up of oncall, ms                        15.3   19.7
+  / version 1.0.0's                            1.10*  1.08*  <= 1
+  / bubblewrap alone with the same mounts      1.62*  1.53*  <= 1.15
+  / the smallest useful bubblewrap             2.68*  2.97*  <= 2
 Start-up of the peers / oncall
-  codex sandbox                                8.7*   7.8*   >= 10
-  srt                                         38     34*     >= 35
+  codex sandbox                                6.3*   5.8*   >= 10
+  srt                                         21*    22*     >= 35
 Start-up / oncall
-  200 bots and a session                       1.08   1.08   <= 1.15
-  the same with --daemon                       1.29   1.31   <= 1.5
-  30 PATH entries and five package stores      1.75   1.78   <= 2
-  1,000 hidden files, one to a directory      13.9   16.3    <= 20
-  bots.json among 600 granted files            5.4    6.2
-  review, resumed                              1.35   1.17
-  scratch                                      4.0    1.11   <= 6; root 2
-  network zones                                1.62   1.46   <= 2
-  domain rules                                 1.97   1.72   <= 3
-  a list of hosts                              3.8*   3.3*   <= 3
-  credentials                                  4.7*   4.3*   <= 3
-  hosts and credentials                        4.0*   3.7*   <= 3
-  all three cgroup limits                             1.09
-  --trace                                      1.8    1.7
-The launcher's peak memory, MB                 2.1    2.2    <= 4
-Idle scratch, all its processes, MB of PSS     5.4    1.7    <= 10
-  MB of RSS                                   13.6*   6.2    <= 10
+  200 bots and a session                       1.05   1.11   <= 1.15
+  the same with --daemon                       1.27   1.29   <= 1.5
+  30 PATH entries and five package stores      1.80   1.89   <= 2
+  1,000 hidden files, one to a directory       5.5    6.6    <= 20
+  bots.json among 600 granted files            2.6    3.0
+  review, resumed                              1.17   1.32
+  scratch                                      4.2    1.07   <= 6; root 2
+  network zones                                1.46   1.35   <= 2
+  domain rules                                 1.65   1.55   <= 3
+  a list of hosts                              2.8    2.7    <= 3
+  credentials                                  3.5*   3.5*   <= 3
+  hosts and credentials                        3.1*   3.03*  <= 3
+  all three cgroup limits                             1.07
+  --trace                                      2.1    1.9
+The launcher's peak memory, MB                 2.4    2.3    <= 4
+Idle scratch, all its processes, MB of PSS     5.7    2.0    <= 10
+  MB of RSS                                   14.5*   6.6    <= 10
+
+Withholding secrets, beside version 1.0.0
+  start-up in an ordinary home / its           1.15*  1.16*  <= 1.1
+  added in 100,000 files / git status          0.52   0.56   <= 1
 
 Work / native
-  a compile in oncall                          0.98   1.01   <= 1.03
-  a checkout and a compile in scratch          1.17   1.02   <= 1.3
+  a compile in oncall                          0.96   0.97   <= 1.03
+  a checkout and a compile in scratch          1.45*  1.02   <= 1.3
 In scratch, the first time with the start
-  g++ on <iostream>                            1.43   1.01   <= 1.5
-  npm --version                                1.86*  1.12   <= 1.5
-  Python's imports                             2.15*  1.21   <= 1.5
-  grep -r of /usr/include                      6.4*   1.50   <= 1.5
+  g++ on <iostream>                            1.91*  1.06   <= 1.5
+  npm --version                                2.87*  1.26   <= 1.5
+  Python's imports                             3.41*  1.36   <= 1.5
+  grep -r of /usr/include                     17.2*   1.86*  <= 1.5
 In scratch, each later time
-  g++ on <iostream>                            1.00   0.97   <= 1.5
-  npm --version                                1.06   1.00   <= 1.5
-  Python's imports                             1.11   0.99   <= 1.5
-  grep -r of /usr/include                      3.5*   1.11   <= 1.5
+  g++ on <iostream>                            1.17   0.90   <= 1.5
+  npm --version                                1.14   1.17   <= 1.5
+  Python's imports                             1.47   1.02   <= 1.5
+  grep -r of /usr/include                     12.9*   1.29   <= 1.5
 
 Review of 2,500 sources and 15,000 ignored files
-  first start / git worktree add               3.4*   3.3*   <= 2
-  resume / (3 git status + oncall's start)     0.71   0.81   <= 1
-  diff / the same                              0.99   1.02*  <= 1
-  a build inside / native                      1.00   1.02   <= 1.1
+  first start / git worktree add               2.5*   2.8*   <= 2
+  resume / (3 git status + oncall's start)     0.82   0.84   <= 1
+  diff / the same                              0.71   0.71   <= 1
+  a build inside / native                      0.94   0.97   <= 1.1
   the session's disk / the sources'            1.23   1.23
 Of ten times as many
-  first start                                  2.8*          <= 2
-  resume                                       0.84          <= 1
-  diff                                         0.74          <= 1
+  first start                                  2.6*          <= 2
+  resume                                       0.89          <= 1
+  diff                                         0.36          <= 1
   a build                                      1.01          <= 1.1
-Memory of diff and land, 400 MB / 40 MB        1.01   0.98   <= 1.5
+Memory of diff and land, 400 MB / 40 MB        1.02   1.01   <= 1.5
 
 In a project of 100,000 files
-  what "@secrets" adds / git status            0.70   0.71   <= 1
-  until a guard is back, median, ms            0.2    0.2    <= 100
-    the slowest of 200                         1.1    0.6    <= 100
+  what "@secrets" adds / git status            0.34   0.33   <= 1
+  until a guard is back, median, ms            0.5    0.4    <= 100
+    the slowest of 200                         3.6    9.1    <= 100
   CPU of an idle sandbox in 3 seconds, ms      0      0      0
 
 Throughput / slirp4netns's defaults
-  up (7.6 Gbit/s)                              5.7           >= 3
-  down (11.0 Gbit/s)                           3.1           >= 3
-  down, with the largest policy / smallest     1.01          >= 0.9
+  up (3.0 Gbit/s)                              4.0           >= 3
+  down (5.8 Gbit/s)                            4.6           >= 3
+  down, with the largest policy / smallest     0.79*         >= 0.9
 Start-up with 256 / 64 rules of 256 ports      3.9           in proportion
 
 Through the gateway
-  more memory than oncall, MB at most         15     14      <= 25
-  an event's added delay, median, ms           0.15          <= 5
-    99th percentile                            0.17          <= 5
-  a download / under a network policy          1.49          >= 1
+  more memory than oncall, MB at most         15     15      <= 25
+  an event's added delay, median, ms           0.16          <= 5
+    99th percentile                           -0.6           <= 5
+  a download / under a network policy          1.19          >= 1
   connections at once                       1000             >= 1000
 
 Ten times as many, as root                     time   memory
-  path rules, 10 to 100                        1.7    1.12   <= 10
-  path rules, 100 to 1,000                     7.3    2.2    <= 10
-    the plan alone                             4.8    2.0
-  hidden files, 100 to 1,000                   8.2    2.3    <= 10
-  submounts in scratch, 20 to 200              4.3    1.3    <= 10
-  bots, 200 to 2,000                           1.3    1.5    <= 10
-  sessions, 50 to 500, for status              8.8    1.0    <= 10
-  changed files, 200 to 2,000, for diff        6.3    1.5    <= 10
+  path rules, 10 to 100                        1.8    1.16   <= 10
+  path rules, 100 to 1,000                     7.0    2.1    <= 10
+    the plan alone                             5.5    2.1
+  hidden files, 100 to 1,000                   7.8    2.3    <= 10
+  submounts in scratch, 20 to 200              4.8    1.2    <= 10
+  bots, 200 to 2,000                           1.3    1.4    <= 10
+  sessions, 50 to 500, for status              7.1    1.0    <= 10
+  changed files, 200 to 2,000, for diff        6.2    1.5    <= 10
 ```
+
+The ordinary home has Debian's start-up files, three toolchains, 60 variables, a
+project of 500 files, and a token in five places.
+
+The judge of secrets missed 1 of 174 secrets, and took 3 of 199 harmless values for
+secrets. That sample of names and values is model-labelled, and the judge had not been
+tuned on it. About 60% of its names come from public examples of _.env_ and dotfiles;
+its keys are generated, so it says little of passwords that people make up. The miss,
+Bundler's login in a variable, is now found. The false alarms were random ids with
+*SESSION* or *SIGNATURE* in their names.
 
 Where the time goes:
 
@@ -471,6 +489,9 @@ Where the time goes:
   seccomp filters. bubblewrap reads the whole mount table again after each bind,
   which is why it gets the tree as one; for root it reads it five more times, to
   guard _/proc_.
+- Withholding adds about 2.5 ms: half to find and read some twenty files, the
+  system's among them, and the rest for the search of the project and the mounts
+  of the copies.
 - The gateway's start is HAProxy's, and the making of its keys.
 - An ordinary user's scratch waits for fuse-overlayfs to read _/usr/bin_ and the
   libraries' directory, which is also most of its memory; the option that avoids
@@ -483,5 +504,5 @@ Where the time goes:
 
 # SEE ALSO
 
-*botmux-launch*(1), *botmux-policy*(5), *botmux-review*(7), *botmux-network*(7),
-*bwrap*(1), *user_namespaces*(7)
+*botmux-launch*(1), *botmux-policy*(5), *botmux-secrets*(7), *botmux-review*(7),
+*botmux-network*(7), *bwrap*(1), *user_namespaces*(7)

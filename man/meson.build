@@ -8,6 +8,7 @@ if scdoc.found()
     'botmux-macos': '7',
     'botmux-network': '7',
     'botmux-review': '7',
+    'botmux-secrets': '7',
   }
   foreach page, section : pages
     custom_target(

@@ -26,6 +26,8 @@ export interface LaunchOptions {
   readOnly?: string[];
   readWrite?: string[];
   hide?: string[];
+  /** Variables that pass even if they are secrets: NAME, PREFIX* or NAME=VALUE. */
+  env?: string[];
   offline?: boolean;
   /** More entries of sandboxHosts.allow. */
   allow?: string[];

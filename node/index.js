@@ -90,7 +90,7 @@ class Session {
       "run",
       ...this.#options,
       ...flags({ bot, policy, mode, workdir, review, daemon, status, hide, offline, allow }),
-      ...flags({ ro: options.readOnly, rw: options.readWrite }),
+      ...flags({ ro: options.readOnly, rw: options.readWrite, env: options.env }),
       "--",
       ...(options.command ?? []),
     ];

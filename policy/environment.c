@@ -12,7 +12,7 @@ static void put(struct plan *plan, const char *name, const char *value)
 	variable_put(&plan->environment, name, value);
 }
 
-static bool holds_app_secret(const struct builder *builder, const char *value)
+bool environment_holds_app_secret(const struct builder *builder, const char *value)
 {
 	enum {
 		SHORTEST_SECRET = 8
@@ -23,25 +23,6 @@ static bool holds_app_secret(const struct builder *builder, const char *value)
 	LIST_EACH (secret, &builder->policy->app_secrets)
 		holds |= strlen(*secret) >= SHORTEST_SECRET && strstr(value, *secret);
 	return holds && builder->plan->mode != MODE_OFF;
-}
-
-static bool inherited(const struct builder *builder, const char *name)
-{
-	const struct policy *policy = builder->policy;
-	bool sandboxed = policy->mode != MODE_OFF,
-	     asked = strings_contain(&policy->env_inherit, name);
-
-	if (strings_contain(&policy->env_unset, name) || (sandboxed && variable_is_reserved(name)))
-		return false;
-	LIST_EACH (variable, &policy->env)
-		if (policy->for_daemon && text_equal(variable->name, name) &&
-		    text_equal(variable->value, variable_get(builder->host->environment, name)))
-			return true;
-	if (policy->credentials_source && variable_overrides_login(name))
-		return false;
-	if (sandboxed && variable_is_withheld(name, policy->mode == MODE_ONCALL && !asked))
-		return false;
-	return policy->for_daemon || !policy->env_strict || asked || variable_is_basic(name);
 }
 
 static bool has_mounts(const struct plan *plan)
@@ -74,6 +55,17 @@ static void sandbox_variables_put(struct builder *builder)
 		put(plan, "APT_CONFIG", INSIDE_APT_SETTINGS);
 }
 
+static void variables_put(struct builder *builder, const struct variables *variables)
+{
+	LIST_EACH (variable, variables) {
+		const char *value = variable->value;
+
+		if (value && environment_holds_app_secret(builder, value))
+			value = NULL;
+		put(builder->plan, variable->name, value);
+	}
+}
+
 static void policy_variables_put(struct builder *builder)
 {
 	const struct policy *policy = builder->policy;
@@ -82,11 +74,7 @@ static void policy_variables_put(struct builder *builder)
 	    builder->profile->account == ACCOUNT_CLAUDE)
 		put(builder->plan, account_variable(ACCOUNT_CLAUDE),
 		    host_expand(builder->host, policy->cli_config_dir));
-	LIST_EACH (variable, &policy->env)
-		put(builder->plan, variable->name,
-		    variable->value && holds_app_secret(builder, variable->value)
-			    ? NULL
-			    : variable->value);
+	variables_put(builder, &policy->env);
 }
 
 /* A directory that PATH has already keeps its place, lest it shadow the owner's programs. */
@@ -115,17 +103,13 @@ void environment_build(struct builder *builder)
 {
 	struct plan *plan = builder->plan;
 
-	for (const char *const *entry = builder->host->environment; *entry; entry++) {
-		const char *name = text_copy(*entry, strcspn(*entry, "="));
-
-		if (inherited(builder, name) && !holds_app_secret(builder, *entry))
-			strings_add(&plan->environment, *entry);
-	}
+	variables_inherit(builder);
 	if (plan->mode != MODE_OFF)
 		sandbox_variables_put(builder);
 	/* The daemon has merged and filtered these, and chosen the CLI's directory. */
 	if (!builder->policy->for_daemon)
 		policy_variables_put(builder);
+	variables_put(builder, &builder->policy->added.env);
 	put(plan, "PWD", plan->project);
 	if (plan->outbox) {
 		put(plan, "SESSION_DATA_DIR", builder->data_dir);
@@ -162,7 +146,7 @@ struct strings environment_of_owner(const struct builder *builder)
 
 	for (const char *const *entry = builder->host->environment; *entry; entry++)
 		if (!variable_is_reserved(text_copy(*entry, strcspn(*entry, "="))) &&
-		    !holds_app_secret(builder, *entry))
+		    !environment_holds_app_secret(builder, *entry))
 			strings_add(&environment, *entry);
 	return environment;
 }

@@ -12,6 +12,17 @@ core_sources += files(
   'rules/rules.c',
 )
 
+# expat and libyaml are loaded when a file needs them, and toml++ is compiled from its headers.
+foreach header : [
+  [cc, 'expat.h', 'libexpat1-dev'],
+  [cc, 'yaml.h', 'libyaml-dev'],
+  [cxx, 'toml++/toml.h', 'libtomlplusplus-dev'],
+]
+  if not header[0].has_header(header[1])
+    error('the header @0@ is missing (on Debian, it is in @1@)'.format(header[1], header[2]))
+  endif
+endforeach
+
 planner_dependencies += dependency('iconv')
 planner_sources += files(
   'account.c',
@@ -33,14 +44,18 @@ planner_sources += files(
   'gateway/read.c',
   'gateway/secret.c',
   'helper.c',
-  'host/credentials.c',
   'host/git.c',
   'host/git_config.c',
   'host/host.c',
-  'host/redact.c',
   'json/json.c',
   'json/parse.c',
   'json/text.c',
+  'judge/issuers.c',
+  'judge/judge.c',
+  'judge/names.c',
+  'judge/search.c',
+  'judge/shapes.c',
+  'judge/urls.c',
   'network/destination.c',
   'network/names.c',
   'network/planner.c',
@@ -74,4 +89,22 @@ planner_sources += files(
   'rules/supplied.c',
   'rules/tools.c',
   'rules/users.c',
+  'settings/formats.c',
+  'settings/git.c',
+  'settings/json.c',
+  'settings/lines.c',
+  'settings/redact.c',
+  'settings/settings.c',
+  'settings/shell.c',
+  'settings/toml.c',
+  'settings/toml_parse.cc',
+  'settings/xml.c',
+  'settings/yaml.c',
+  'withhold/files.c',
+  'withhold/note.c',
+  'withhold/project.c',
+  'withhold/record.c',
+  'withhold/suspects.c',
+  'withhold/tracked.c',
+  'withhold/variables.c',
 )

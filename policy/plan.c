@@ -40,6 +40,7 @@ static const struct member of_rule[] = {
 	TEXT(rule, source),
 	TEXT(rule, content),
 	NUMBER(rule, is_private),
+	NUMBER(rule, is_withheld),
 	NUMBER(rule, no_rename),
 	NUMBER(rule, expanded),
 	{0},
@@ -133,11 +134,16 @@ static const struct member of_farm_entry[] = {
 
 static const struct member of_given[] = {
 	TEXT(given_file, path), TEXT(given_file, content), NUMBER(given_file, mode), {0}};
+static const struct member of_untracked[] = {TEXT(untracked, git),
+					     TEXT(untracked, directory),
+					     TEXT(untracked, checkout),
+					     TEXTS(untracked, names),
+					     {0}};
 static const struct member of_port[] = {NUMBER(port, number), TEXT(port, origin), {0}};
 static const struct member of_limit[] = {NUMBER(limit, value), TEXT(limit, origin), {0}};
 static const struct member of_helper[] = {TEXT(helper, path), TEXT(helper, missing), {0}};
 
-/* What only the planner acts on is left out: the account, the creations and the warnings. */
+/* What only the planner acts on is left out: the account, creations, warnings and suspects. */
 const struct member plan_members[] = {
 	CHOICE(plan, system, system_names),
 	CHOICE(plan, mode, mode_names),
@@ -164,6 +170,7 @@ const struct member plan_members[] = {
 	ITEMS(plan, rules, of_rule),
 	ITEMS(plan, patterns, of_pattern),
 	TEXTS(plan, forbidden),
+	ITEMS(plan, untracked, of_untracked),
 	TEXTS(plan, copies),
 	CHOICE(plan, network.kind, network_kind_names),
 	ITEMS(plan, network.verdicts, of_verdict),

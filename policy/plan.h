@@ -10,6 +10,7 @@
 #include "policy/network/plan.h"
 #include "policy/patterns.h"
 #include "policy/rules/rules.h"
+#include "policy/withhold/plan.h"
 
 /* Places inside a Linux sandbox. */
 #define INSIDE_LAUNCHER "/run/botmux-launch"
@@ -17,13 +18,17 @@
 #define INSIDE_AUTHORITY "/run/botmux-authority.pem"
 #define INSIDE_ROOTS "/run/botmux-roots.pem"
 #define INSIDE_COPIES "/run/botmux-copies"
+#define INSIDE_NOTE "/run/botmux-sandbox.txt"
 #define INSIDE_PIN "/run/botmux-pin"
+#define INSIDE_PINS "/run/botmux-pins"
 #define INSIDE_SHIMS "/run/sbxbin"
 #define INSIDE_MCP "/run/botmux-mcp"
 
 /* In the data directory: the sessions' records and changes, and what they share with the daemon. */
 #define SESSIONS_OWN "botmux-launch"
 #define SESSIONS_DAEMON "sandboxes"
+/* There too: what has been withheld from each project, and what its owner has been told. */
+#define WITHHELD_DIRECTORY SESSIONS_OWN "/.withheld"
 
 /*
  * In a session's directory, under review. The copy of a path is at that path below COPY_ROOT. If
@@ -92,7 +97,7 @@ enum mount_kind {
 	/* These three are no mounts: they are created inside the mount around them. */
 	MOUNT_LINK,
 	MOUNT_DIRECTORY,
-	/* A file with its source's content, or its rule's. */
+	/* A file with the content of its source's rule or its own; else with its source's. */
 	MOUNT_COPY,
 };
 
@@ -168,6 +173,13 @@ struct privileges {
 	/* A bit for each seccomp filter, and one for each capability. */
 	unsigned filters;
 	uint64_t capabilities;
+};
+
+/* Withheld files that git does not track, in a checkout whose index the sandbox shares. */
+struct untracked {
+	const char *git, *directory, *checkout;
+	/* Relative to the checkout. */
+	struct strings names;
 };
 
 /* A program that the launch may need: its path, or else why there is none. */
@@ -246,6 +258,7 @@ struct plan {
 	struct patterns patterns;
 	/* Paths that the sandbox must not create. No mount can guard a missing path. */
 	struct strings forbidden;
+	LIST(struct untracked) untracked;
 	/* What review copies into the session: the project, then its git directory. */
 	struct strings copies;
 	struct network_plan network;
@@ -253,6 +266,9 @@ struct plan {
 	/* The size of each fresh directory: its limit, or else a quarter of memory. */
 	uint64_t temporary_bytes;
 	struct strings warnings;
+	/* The files that were judged, or that `audit` is to judge; and what came of it. */
+	struct suspects suspects;
+	struct withheld withheld;
 
 	/* The rest is the above in one system's terms. platform_lower() fills it in. */
 	struct mounts mounts;

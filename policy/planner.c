@@ -223,6 +223,8 @@ static int plan_fill(struct plan *plan, const struct request *request, const str
 		.host = host,
 		.botmux_home = host_resolve(host, host->botmux_home).path,
 		.data_dir = host_resolve(host, host->data_dir).path,
+		.seeks_secrets = policy->mode == MODE_ONCALL || request->audits,
+		.withholds_files = policy->mode == MODE_ONCALL && !request->is_for_changes,
 	};
 	/* A package manager writes to /etc only as root. */
 	bool as_root = policy->mode == MODE_SCRATCH && host->system == SYSTEM_LINUX &&
@@ -256,12 +258,15 @@ static int plan_fill(struct plan *plan, const struct request *request, const str
 	if (command_choose(&builder, request, error) < 0 || account_choose(&builder, error) < 0 ||
 	    session_locate(&builder, request, error) < 0)
 		return -1;
+	cli_codex_read(&builder);
 	environment_build(&builder);
 	if (plan->mode != MODE_OFF)
 		return sandbox_plan(&builder, request, error);
 	builder_add_exact(&builder, RULE("/", ACCESS_READ_WRITE, RANK_BASELINE, "the mode is off"),
 			  ALWAYS);
 	builder_resolve(&builder);
+	project_search(&builder);
+	files_withhold(&builder);
 	return 0;
 }
 

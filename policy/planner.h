@@ -13,6 +13,10 @@ struct request {
 	bool paths_only;
 	/* No proxy's name is resolved beyond /etc/hosts. Such a plan can be asked, but not run. */
 	bool sends_nothing;
+	/* It is for reading the changes of a session that has no plan, and must hold them all. */
+	bool is_for_changes;
+	/* plan->suspects is filled in every mode. */
+	bool audits;
 };
 
 int plan_build(struct plan *plan, const struct request *request, const struct host *host,

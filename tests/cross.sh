@@ -36,7 +36,8 @@ stub() {
 stand_ins() {
 	mkdir -p "$1/include" "$1/lib"
 	ln -sfn "$(pkg-config --variable=prefix yajl)/include/yajl" "$1/include/yajl"
-	# Of OpenSSL only the headers are needed. Debian has a few in a directory for the processor.
+	# Of the rest only the headers are needed. Debian has a few in a directory for the processor.
+	ln -sf /usr/include/expat*.h /usr/include/yaml.h /usr/include/toml++ "$1/include"
 	mkdir -p "$1/include/openssl"
 	ln -sf /usr/include/openssl/* "/usr/include/$(cc -print-multiarch)"/openssl/* "$1/include/openssl"
 	names=$(nm -D --defined-only --format=just-symbols "$(cc -print-file-name=libyajl.so)" |
@@ -65,13 +66,15 @@ build_for() {
 			  set -- "\$@" "\$joined\$word"
 			  joined=
 			done
-			exec "$tools/bin/zig" cc -target $1-macos.13.0 -isystem "$directory/stand-ins/include" \\
+			exec "$tools/bin/zig" "\${0##*/}" -target $1-macos.13.0 -isystem "$directory/stand-ins/include" \\
 			  -L "$directory/stand-ins/lib" -Wno-unused-command-line-argument "\$@"
 		END
 		chmod +x "$directory/cc"
+		ln -s cc "$directory/c++"
 		cat >"$directory/machine.ini" <<-END
 			[binaries]
 			c = '$directory/cc'
+			cpp = '$directory/c++'
 			ar = ['$tools/bin/zig', 'ar']
 			[host_machine]
 			system = 'darwin'

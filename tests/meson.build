@@ -3,6 +3,7 @@ if cmocka.found()
   foreach name : [
     'limits',
     'json',
+    'judge',
     'network',
     'review_names',
     'review_version',

@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - name: Install
         run: |
-          brew install meson ninja yajl openssl@3 haproxy
+          brew install meson ninja yajl libyaml tomlplusplus openssl@3 haproxy
           python3 -m venv "$RUNNER_TEMP/python"
           "$RUNNER_TEMP/python/bin/pip" install pytest jsonschema
           mkdir ~/tools

@@ -15,7 +15,6 @@
 #include "launcher/accounts/keychain.h"
 #include "policy/config/variables.h"
 #include "policy/gateway/secret.h"
-#include "policy/host/redact.h"
 
 enum {
 	LARGEST_FILE = 64 << 20
@@ -223,7 +222,9 @@ static int codex_prepare(const struct account_dir *account, struct error *error)
 	if (!account_has_changed(account, CODEX_SETTINGS) &&
 	    file_read(AT_FDCWD, path_join(account->owners, CODEX_SETTINGS), 0, LARGEST_FILE,
 		      &owners) == 0) {
-		buffer_format(&settings, "%s", settings_redact(buffer_text(&owners), SYNTAX_CODEX));
+		buffer_format(&settings, "%s",
+			      others_strip_settings(path_join(account->owners, CODEX_SETTINGS),
+						    &owners, &format_codex));
 		if (account_follow(account, CODEX_SETTINGS, &settings, error) < 0)
 			return -1;
 	}

@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "launcher/accounts/files.h"
 #include "policy/config/variables.h"
-#include "policy/host/credentials.h"
 #include "policy/json/write.h"
+#include "policy/judge/judge.h"
 
 /* The rest of the state is history, and the owner's MCP servers with their keys. */
 static const char *const preferences[] = {
@@ -98,7 +98,8 @@ int claude_state_prepare(const struct account_dir *account, struct error *error)
 /* A variable that holds another service's key. With Bedrock, Amazon's is the CLI's own. */
 static bool is_other_services_key(const struct json *variable)
 {
-	return json_string(variable) && credential_kind_of(variable->key, variable->text) &&
+	return json_string(variable) &&
+	       judge(variable->key, variable->text, SUSPECT_NOTHING).kind &&
 	       !text_after(variable->key, "ANTHROPIC_") && !text_after(variable->key, "CLAUDE_") &&
 	       !(text_after(variable->key, "AWS_") &&
 		 json_member(variable->parent, "CLAUDE_CODE_USE_BEDROCK"));

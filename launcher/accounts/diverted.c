@@ -14,7 +14,6 @@
 #include "launcher/accounts/files.h"
 #include "policy/config/variables.h"
 #include "policy/gateway/secret.h"
-#include "policy/host/redact.h"
 #include "policy/json/write.h"
 #include "policy/network/destination.h"
 
@@ -209,19 +208,21 @@ static int codex_settle(const struct diversion *diversion, struct error *error)
 	static const char name[] = CODEX_SETTINGS;
 	const struct account_dir *diverted = &diversion->diverted;
 	const char *text = usuals_read(diversion, name).content.bytes;
-	struct buffer clean = {0};
+	const char *path = path_join(diverted->owners, name);
+	struct buffer owners = {0}, replaced = {0}, clean = {0};
 
-	if (!text && !diverted->policy->codex_isolated &&
-	    (text = document_read(AT_FDCWD, path_join(diverted->owners, name), 0).content.bytes))
-		text = settings_redact(text, SYNTAX_CODEX);
+	if (!text && !diverted->policy->codex_isolated)
+		owners = document_read(AT_FDCWD, path, 0).content;
+	if (owners.bytes)
+		text = others_strip_settings(path, &owners, &format_codex);
 	/* The daemon's new project and plugin settings replace what the CLI has saved. */
 	if (!text || (account_has_changed(diverted, name) &&
 		      !(diversion->plan->account_is_ready && origin_update(diverted, name, text))))
 		return 0;
 	origin_update(diverted, name, text);
+	buffer_format(&replaced, "%s", secrets_replace(&diversion->plan->network.gateway, text));
 	buffer_format(&clean, "%s",
-		      settings_redact(secrets_replace(&diversion->plan->network.gateway, text),
-				      SYNTAX_PROVIDERS));
+		      others_strip_settings(path, &replaced, &format_codex_providers));
 	return account_follow(diverted, name, &clean, error);
 }
 

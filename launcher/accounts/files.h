@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/config/policy.h"
+#include "policy/settings/redact.h"
 
 #define CLAUDE_LOGIN ".credentials.json"
 #define CLAUDE_SETTINGS "settings.json"
@@ -43,6 +44,9 @@ int account_follow(const struct account_dir *account, const char *name,
 
 /* A login of Claude Code's, without the tokens of MCP servers and plugins. */
 struct document others_strip_login(struct document login);
+/* Codex's settings without the secrets that the format tells of; "" and a warning for no TOML. */
+const char *others_strip_settings(const char *path, const struct buffer *content,
+				  const struct format *format);
 /* Takes other services' tokens out of copies that were made earlier, or by the daemon. */
 int others_clean(const struct account_dir *account, struct error *error);
 

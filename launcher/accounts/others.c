@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "launcher/accounts/files.h"
-#include "policy/host/redact.h"
 #include "policy/json/write.h"
 
 static bool is_own_login(const struct json *member)
@@ -45,6 +44,19 @@ struct document others_strip_login(struct document login)
 	return login_filter(login, NULL);
 }
 
+const char *others_strip_settings(const char *path, const struct buffer *content,
+				  const struct format *format)
+{
+	const struct redaction redaction =
+		settings_redact_bytes(buffer_text(content), content->length, format, NULL);
+
+	if (!redaction.fault)
+		return redaction.text;
+	notice("warning: %s is hidden, since it cannot be searched for secrets: %s; mend it", path,
+	       redaction.fault);
+	return "";
+}
+
 static int login_clean(const struct account_dir *account, bool is_first, struct error *error)
 {
 	const struct document bots = document_read(account->fd, CLAUDE_LOGIN, O_NOFOLLOW),
@@ -72,8 +84,14 @@ static int config_clean(const struct account_dir *account, bool is_first, struct
 	struct buffer clean = {0};
 	bool is_copied = false;
 
-	buffer_format(&clean, "%s", settings_redact(buffer_text(&bots), SYNTAX_CODEX));
-	if (!bots.bytes || buffer_equal(&clean, &bots))
+	/* A file that the bot has broken is its own to mend. */
+	if (!bots.bytes || (!buffer_equal(&bots, &owners) &&
+			    settings_redact(bots.bytes, &format_codex, NULL).fault))
+		return 0;
+	buffer_format(&clean, "%s",
+		      others_strip_settings(path_join(account->owners, CODEX_SETTINGS), &bots,
+					    &format_codex));
+	if (buffer_equal(&clean, &bots))
 		return 0;
 	kept = text_split(clean.bytes, '\n');
 	strings_sort(&kept);

@@ -1,23 +1,19 @@
-/* Where a sandbox would hold a credential. No value is printed, or kept. */
+/* Runs the judge over what a plan shows. No value is printed, or kept. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/program.h"
 #include "launcher/commands/commands.h"
 #include "launcher/policy_load.h"
+#include "launcher/shell/shell.h"
 #include "policy/config/variables.h"
-#include "policy/host/credentials.h"
-#include "policy/host/git.h"
 #include "policy/json/write.h"
-
-enum {
-	LARGEST_READ = 1 << 18
-};
-
-/* In the project, beside the names of "@secrets". */
-static const char *const project_settings[] = {".npmrc",   ".yarnrc.yml",	  ".mcp.json",
-					       "mcp.json", "settings.local.json", NULL};
+#include "policy/judge/judge.h"
+#include "policy/settings/redact.h"
+#include "policy/withhold/suspects.h"
 
 struct finding {
 	const char *kind, *place, *what, *cure;
@@ -25,7 +21,6 @@ struct finding {
 
 struct audit {
 	struct preview preview;
-	struct patterns secrets;
 	LIST(struct finding) findings;
 };
 
@@ -53,100 +48,121 @@ static bool variable_is_clis(const struct audit *audit, const char *name)
 						      text_equal(name, "OPENAI_API_KEY"));
 }
 
+static const char *variable_cure(const struct audit *audit, const char *name)
+{
+	const struct policy *policy = &audit->preview.policy;
+
+	LIST_EACH (variable, &policy->added.env)
+		if (text_equal(variable->name, name))
+			return "leave out its --env";
+	if (text_matches_any_of(name, &policy->added.passed))
+		return "leave out its --env";
+	if (variable_is_clis(audit, name))
+		return line_of("sandboxCredentials", "cli");
+	if (json_member(json_member(policy->json, "env"), name) && !policy->for_daemon)
+		return "take it out of \"env\"";
+	return line_of("envUnset", name);
+}
+
 static void variables_audit(struct audit *audit)
 {
-	const struct preview *preview = &audit->preview;
+	const struct strings *environment = &audit->preview.plan.environment;
 
-	LIST_EACH (entry, &preview->plan.environment) {
-		const char *name = text_copy(*entry, strcspn(*entry, "=")),
-			   *what = credential_kind_of(name, variable_get(entry, name));
-		const bool is_set = json_member(json_member(preview->policy.json, "env"), name) &&
-				    !preview->policy.for_daemon;
+	LIST_EACH (entry, environment) {
+		const char *name = text_copy(*entry, strcspn(*entry, "="));
+		const char *what = judge(variable_setting_name(environment->items, name),
+					 variable_get(entry, name), SUSPECT_NOTHING)
+					   .kind;
 
-		if (what && !strstr(*entry, PLACEHOLDER_MARK))
-			finding_add(audit,
-				    (struct finding){"variable", name, what,
-						     variable_is_clis(audit, name)
-							     ? line_of("sandboxCredentials", "cli")
-						     : is_set ? "take it out of \"env\""
-							      : line_of("envUnset", name)});
+		if (what)
+			finding_add(audit, (struct finding){"variable", name, what,
+							    variable_cure(audit, name)});
 	}
 }
 
-/* By a prefix anywhere, or by a line such as `export NAME=VALUE`. */
-static const char *text_judge(const char *text)
-{
-	const struct strings lines = text_split(text, '\n');
-	const char *what = credential_kind_in(text);
-
-	LIST_EACH (line, &lines) {
-		const size_t length = strcspn(*line, strchr(*line, '=') ? "=" : ":");
-		const struct strings words = text_words(text_copy(*line, length));
-		const char *value = *line + length + strspn(*line + length, "=: \t\"'"),
-			   *name = words.count ? words.items[words.count - 1] : "#";
-
-		if (!what && words.count && words.count <= 2 && **words.items != '#' &&
-		    !text_equal(*words.items, "alias"))
-			what = credential_kind_of(
-				text_copy(name + (*name == '"'),
-					  strcspn(name + 1, "\"") + (*name != '"')),
-				text_copy(value, strcspn(value, "\"' \t\r(")));
-	}
-	return what;
-}
-
-/* What the sandbox would read there: NULL for nothing. */
-static const char *shown_text(const struct audit *audit, const char *path)
+/* What the sandbox would read there; with no bytes if nothing. */
+static struct buffer shown_content(const struct audit *audit, const char *path)
 {
 	const struct host *host = &audit->preview.host;
 	const struct rule *rule = plan_explain(&audit->preview.plan, host, path);
-	const char *text = rule->content		       ? rule->content
-			   : rule_shows(rule) && !rule->source ? host_text(host, path, LARGEST_READ)
-							       : NULL;
+	const char *text = rule->content;
+	struct buffer content = {0};
 
 	LIST_EACH (file, &audit->preview.plan.network.gateway.files)
 		if (rule->content && text_equal(file->path, rule->path))
 			text = file->takes_authority ? NULL : file->text;
-	return text && *text ? text : NULL;
+	if (text && *text)
+		buffer_format(&content, "%s", text);
+	if (rule_shows(rule) && !rule->is_withheld)
+		file_read(AT_FDCWD, path, 0, SETTINGS_MOST_BYTES, &content);
+	return content.length ? content : (struct buffer){0};
 }
 
-static const char *hiding_line(const struct audit *audit, const char *path)
+/* The kind of a file's first secret, or NULL. One that is not of its format is searched as text. */
+static const char *shown_secret(const struct audit *audit, const char *path,
+				const struct format *format)
 {
-	const char *in_home = path_below(path, audit->preview.plan.home);
+	const struct buffer content = shown_content(audit, path);
+	struct redaction redaction;
 
-	return line_of("sandboxHidePaths", in_home ? path_join("~", in_home) : path);
+	if (!content.bytes)
+		return NULL;
+	if (format == &format_login)
+		return "a login";
+	redaction = settings_redact_bytes(content.bytes, content.length, format, NULL);
+	return redaction.fault ? judge_text(content.bytes).kind : redaction.kind;
 }
 
-static void settings_audit(struct audit *audit, const char *path)
+static const char *file_cure(const struct audit *audit, const char *path)
 {
-	const char *text = shown_text(audit, path), *what = text ? text_judge(text) : NULL;
+	const char *name = path_below(path, audit->preview.plan.project);
+	struct patterns secrets = {0};
 
+	patterns_add_secrets(&secrets, NULL);
+	if (!name || strstr(path, "/.git/"))
+		return line_of("sandboxHidePaths", shell_path(&audit->preview.plan, path));
+	return line_of("sandboxHidePatterns",
+		       patterns_hide(&secrets, name, false) ? "@secrets" : path_name(name));
+}
+
+static void file_audit(struct audit *audit, const char *path, const struct format *format)
+{
+	const char *what = shown_secret(audit, path, format ? format : &format_text);
+	const char *kind = "settings";
+
+	if (format == &format_login)
+		kind = "login";
+	else if (path_below(path, audit->preview.plan.project) && !strstr(path, "/.git/"))
+		kind = "file";
 	if (what)
-		finding_add(audit,
-			    (struct finding){"settings", path, what, hiding_line(audit, path)});
+		finding_add(audit, (struct finding){kind, path, what, file_cure(audit, path)});
 }
 
-static void home_audit(struct audit *audit)
+/* The files that a launch judges, and those that show only in scratch or by a grant. */
+static void files_audit(struct audit *audit)
 {
 	const struct plan *plan = &audit->preview.plan;
-	const struct strings names[] = {text_split(credential_logins, ' '),
-					text_split(credential_settings, ' ')};
-	const char *repository = git_find_at(&audit->preview.host, plan->project).common;
+	const struct strings logins = text_split(usual_logins, ' '),
+			     settings = text_split(usual_settings, ' ');
+	struct strings judged = {0};
 
-	LIST_EACH (name, &names[0])
-		if (shown_text(audit, path_join(plan->home, *name)))
-			finding_add(
-				audit,
-				(struct finding){"login", path_join(plan->home, *name), "a login",
-						 hiding_line(audit, path_join(plan->home, *name))});
-	LIST_EACH (name, &names[1])
-		settings_audit(audit, path_join(plan->home, *name));
-	if (repository)
-		settings_audit(audit, path_join(repository, "config"));
+	LIST_EACH (name, &logins)
+		file_audit(audit, path_join(plan->home, *name), &format_login);
+	LIST_EACH (suspect, &plan->suspects) {
+		file_audit(audit, suspect->path, suspect->format);
+		strings_add(&judged, suspect->path);
+	}
+	strings_sort(&judged);
+	LIST_EACH (name, &settings) {
+		const char *path = path_join(plan->home, *name);
+
+		if (!strings_search(&judged, host_resolve(&audit->preview.host, path).path))
+			file_audit(audit, path, format_of(path));
+	}
 	LIST_EACH (rule, &plan->rules)
 		if (rule->facts.kind == FILE_REGULAR && !rule->facts.executable &&
-		    !path_below(rule->path, "/etc"))
-			settings_audit(audit, rule->path);
+		    !path_below(rule->path, "/etc") && !strings_search(&judged, rule->path))
+			file_audit(audit, rule->path, format_of(rule->path));
 }
 
 /* The launch would copy the owner's there, if the bot has none yet. */
@@ -160,52 +176,20 @@ static void account_audit(struct audit *audit)
 
 	if (!plan->account_dir)
 		return;
-	settings_audit(audit, path_join(plan->diverted_dir ? plan->diverted_dir : plan->account_dir,
-					plan->account == ACCOUNT_CLAUDE ? "settings.json"
-									: "config.toml"));
+	file_audit(audit,
+		   path_join(plan->diverted_dir ? plan->diverted_dir : plan->account_dir,
+			     plan->account == ACCOUNT_CLAUDE ? "settings.json" : "config.toml"),
+		   NULL);
 	if (plan->diverted_dir)
 		return;
 	path = path_join(plan->account_dir, name);
 	origin = source ? path_join(host_expand(&preview->host, source->text), "claude")
 		 : plan->account_is_ready || preview->policy.codex_isolated ? plan->account_dir
 									    : plan->owners_dir;
-	if (shown_text(audit, path) ||
+	if (shown_content(audit, path).bytes ||
 	    host_resolve(&preview->host, path_join(origin, name)).facts.size > 0)
 		finding_add(audit, (struct finding){"login", path, "the CLI's login",
 						    line_of("sandboxCredentials", "cli")});
-}
-
-static const char *file_judge(const char *name, const char *text, bool is_secret)
-{
-	const char *what = text_judge(text), *suffix = strrchr(name, '.');
-
-	/* Certificates have such names too, and direnv's file often only picks tools. */
-	if (what || !is_secret || text_equal(suffix, ".pem") || text_equal(suffix, ".envrc"))
-		return what;
-	return "a secret, by its name";
-}
-
-static enum walk_step entry_audit(void *context, const char *path, bool is_directory)
-{
-	struct audit *audit = context;
-	const char *name = path_below(path, audit->preview.plan.project), *text, *what;
-	const struct pattern *pattern = patterns_decide(&audit->secrets, name, is_directory);
-
-	if (is_directory)
-		return patterns_enter(&audit->secrets, name) ? WALK_INTO : WALK_PAST;
-	if ((pattern || text_matches_any(path_name(name), project_settings)) &&
-	    (text = shown_text(audit, path)) && (what = file_judge(name, text, pattern)))
-		finding_add(audit,
-			    (struct finding){"file", text_format("%s", path), what,
-					     line_of("sandboxHidePatterns",
-						     pattern ? "@secrets" : path_name(name))});
-	return WALK_PAST;
-}
-
-static void closed_pass(void *context, const char *path)
-{
-	(void)context;
-	notice("warning: cannot look into %s", path);
 }
 
 static void findings_print(const struct audit *audit, bool as_json)
@@ -237,16 +221,14 @@ int command_audit(const struct options *options, const struct host *host, struct
 	struct audit audit = {0};
 
 	if (preview_build(&audit.preview,
-			  (struct request){.command = options->operands, .sends_nothing = true},
+			  (struct request){.command = options->operands,
+					   .sends_nothing = true,
+					   .audits = true},
 			  options, host, error) < 0)
 		return -1;
-	patterns_add_secrets(&audit.secrets, NULL);
 	variables_audit(&audit);
 	account_audit(&audit);
-	tree_search(
-		audit.preview.plan.project,
-		&(struct searcher){.entry = entry_audit, .closed = closed_pass, .context = &audit});
-	home_audit(&audit);
+	files_audit(&audit);
 	findings_print(&audit, options->json);
 	return audit.findings.count ? EXIT_NEGATIVE : 0;
 }

@@ -202,6 +202,11 @@ static void json_print(const struct description *description)
 		mounts_put(&writer, plan);
 	json_put_strings(&writer, "variablesSet", &description->set);
 	json_put_strings(&writer, "variablesRemoved", &description->removed);
+	json_begin_object(&writer, "withheld");
+	json_put_strings(&writer, "variables", &plan->withheld.variables);
+	json_put_strings(&writer, "unlisted", &plan->withheld.unlisted);
+	json_put_strings(&writer, "files", &plan->withheld.files);
+	json_end_object(&writer);
 	LIST_EACH (part, &description->parts) {
 		if (part->text)
 			json_put_string(&writer, part->name, part->text);
@@ -238,6 +243,7 @@ static void part_print(const struct part *part)
 static void text_print(const struct description *description)
 {
 	const struct plan *plan = &description->preview.plan;
+	const struct withheld *withheld = &plan->withheld;
 	const struct json *limits =
 		field_optional(description->preview.policy.json, "sandboxLimits");
 
@@ -253,6 +259,13 @@ static void text_print(const struct description *description)
 			printf("limit: %s %s\n", limit->key, limit->text);
 	words_print("variables set", &description->set, false);
 	words_print("variables removed", &description->removed, false);
+	if (withheld->variables.count)
+		words_print("secrets withheld, unless --env NAME", &withheld->variables, false);
+	if (withheld->unlisted.count)
+		words_print("not in the strict envPolicy, unless --env NAME", &withheld->unlisted,
+			    false);
+	if (withheld->files.count)
+		words_print("files' secrets withheld, unless --ro PATH", &withheld->files, false);
 	if (plan->network.gateway.is_used)
 		gateway_print(&plan->network.gateway);
 	printf("\nrules:\n");

@@ -18,6 +18,7 @@
 #include "launcher/review/review.h"
 #include "launcher/shell/shell.h"
 #include "launcher/trace/tracer.h"
+#include "launcher/withheld.h"
 
 static int creation_make(const struct creation *creation)
 {
@@ -71,6 +72,8 @@ static int host_prepare(const struct handover *handover, const struct policy *po
 		if (creation_make(creation) < 0)
 			return error_errno(error, ERROR_PATH_REFUSED, "cannot make %s (%s)",
 					   creation->path, creation->origin);
+	if (withheld_record(plan, error) < 0)
+		return -1;
 	LIST_EACH (warning, &plan->warnings)
 		notice("warning: %s", *warning);
 	if (!plan->session)
@@ -85,24 +88,61 @@ static int host_prepare(const struct handover *handover, const struct policy *po
 		       : session_store(&handover->session, policy, plan, error);
 }
 
-/* Only the daemon's /cd changes a session's project. Else the plan must still hold its changes. */
-static int resume_prepare(const struct handover *handover, const struct options *options,
-			  const struct host *host, struct error *error)
+/* The daemon's /cd. */
+static int session_move(const struct session *session, const struct plan *plan,
+			const struct host *host, struct error *error)
+{
+	struct policy moved = session->policy;
+
+	/* Nothing of format 1 is left of the project. */
+	moved.stays_layered = false;
+	if (review_leave(session, host, error) < 0)
+		return -1;
+	return session_repin(session, &moved, plan->workdir, error);
+}
+
+/* What the sandbox changed before secrets were withheld stays within its reach. */
+static int plan_spare(struct plan *plan, struct request request, const struct session *session,
+		      const struct host *host, struct error *error)
+{
+	struct policy sparing = *request.policy;
+
+	if (review_list_withheld(session, plan, host, &sparing.spared, error) < 0)
+		return -1;
+	if (!sparing.spared.count)
+		return 0;
+	if (!sparing.predates_judge)
+		return error_set(
+			error, ERROR_CHANGES_PENDING,
+			"session %s has changed %s, which in the project now has a secret, and so would be withheld; `land` or `discard` that path first, or pass it with --rw",
+			session->id, sparing.spared.items[0]);
+	LIST_EACH (path, &sparing.spared)
+		notice("warning: %s is shown whole, until the session's change to it is landed or discarded",
+		       *path);
+	request.policy = &sparing;
+	return plan_build(plan, &request, host, error);
+}
+
+/* Unless the session moves, the plan must still hold its changes. */
+static int resume_prepare(struct handover *handover, const struct request *request,
+			  const struct options *options, const struct host *host,
+			  struct session *session, struct error *error)
 {
 	const struct session_claim *claim = &handover->session;
-	struct session session = {.id = claim->id, .path = claim->path, .fd = claim->fd};
+	struct plan *plan = &handover->plan;
 
-	if (!claim->id || claim->is_first_run ||
-	    (!options->daemon && handover->plan.storage != STORAGE_DISK))
+	*session = (struct session){.id = claim->id, .path = claim->path, .fd = claim->fd};
+	if (!claim->id || claim->is_first_run)
 		return 0;
-	if (session_unpack(&session, error) < 0)
+	if (!options->daemon && plan->storage != STORAGE_DISK && !request->policy->replaces_pinned)
+		return 0;
+	if (session_unpack(session, error) < 0)
 		return -1;
-	if (!options->daemon || !session_is_elsewhere(&session, host, options->workdir))
-		return review_check_reach(&session, &handover->plan, host, error);
-	if (review_leave(&session, host, error) < 0 ||
-	    session_repin(&session, handover->plan.workdir, error) < 0)
+	if (options->daemon && session_is_elsewhere(session, host, options->workdir))
+		return 0;
+	if (plan_spare(plan, *request, session, host, error) < 0)
 		return -1;
-	return 0;
+	return review_check_reach(session, plan, host, error);
 }
 
 /* The daemon's terminal is a CLI's screen, and no person's. */
@@ -111,6 +151,8 @@ static void person_serve(struct handover *handover, const struct options *option
 {
 	struct plan *plan = &handover->plan;
 
+	if (isatty(STDERR_FILENO))
+		withheld_tell(plan, host);
 	prompt_mark(&plan->environment, &plan->command, plan->mode, plan->review);
 	if (!plan->review || !isatty(STDERR_FILENO))
 		return;
@@ -128,11 +170,21 @@ static int launch(struct handover *handover, const struct options *options,
 	const struct request request = {
 		.policy = policy, .command = options->operands, .session = handover->session.id};
 	struct plan *plan = &handover->plan;
+	struct session session;
 
-	if (plan_build(plan, &request, host, error) < 0 || gateway_gather(plan, error) < 0 ||
-	    resume_prepare(handover, options, host, error) < 0 ||
-	    platform_lower(plan, host, token, error) < 0 ||
+	if (plan_build(plan, &request, host, error) < 0 ||
+	    resume_prepare(handover, &request, options, host, &session, error) < 0 ||
+	    gateway_gather(plan, error) < 0)
+		return -1;
+	if (session.stored && options->daemon &&
+	    session_is_elsewhere(&session, host, options->workdir) &&
+	    session_move(&session, plan, host, error) < 0)
+		return -1;
+	if (platform_lower(plan, host, token, error) < 0 ||
 	    host_prepare(handover, policy, host, error) < 0)
+		return -1;
+	if (policy->replaces_pinned &&
+	    session_repin(&session, policy, session.policy.workdir, error) < 0)
 		return -1;
 	if (plan->mode == MODE_OFF)
 		return core_exec_unconfined(handover, error);

@@ -2,7 +2,7 @@
 #include "launcher/commands/commands.h"
 
 #define POLICY_OPTIONS "policy bot mode workdir session data-dir review"
-#define LAUNCH_OPTIONS POLICY_OPTIONS " ro rw hide offline allow daemon"
+#define LAUNCH_OPTIONS POLICY_OPTIONS " ro rw hide env offline allow daemon"
 
 const struct command commands[] = {
 	{"run", command_run, LAUNCH_OPTIONS " trace", "[-- COMMAND...]",

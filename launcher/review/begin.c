@@ -10,6 +10,7 @@
 #include "base/wait.h"
 #include "launcher/review/course.h"
 #include "launcher/review/git.h"
+#include "launcher/review/git_settings.h"
 #include "launcher/review/links.h"
 #include "launcher/review/review.h"
 
@@ -134,6 +135,8 @@ static int begin(struct review *review, struct buffer *notices, struct error *er
 	tree_remove(review->session.fd, CHANGES_RETIRED);
 	if (review->plan.copies.count && review->copy_fd < 0)
 		return copy_begin(review, error);
+	if (review->plan.copies.count && git_settings_redact(review, error) < 0)
+		return -1;
 	if (is_landing && base_is_renewing(&review->base))
 		return error_set(
 			error, ERROR_SESSION_DAMAGED,

@@ -9,6 +9,7 @@
 #include "base/progress.h"
 #include "base/tree.h"
 #include "launcher/review/contents.h"
+#include "launcher/review/git_settings.h"
 #include "launcher/review/place.h"
 #include "launcher/review/survey.h"
 
@@ -96,6 +97,8 @@ static int drift_place(const struct writer *writer, const struct drift *drift, b
 					.source = entry->version.staged,
 					.owner = &drift->project};
 
+	if (!text && !(entry->flags & ENTRY_COVER))
+		text = git_settings_copied(&writer->review->plan, entry);
 	if (S_ISREG(placing.mode) && (text || (entry->flags & ENTRY_COVER)))
 		return tree_remove(writer->fd, name) < 0
 			       ? -1

@@ -72,18 +72,58 @@ static const struct rule *narrowing_find(const struct plan *earlier, const struc
 	return NULL;
 }
 
+/* The first pattern that the earlier plan did not have. It may match what only the sandbox has. */
+static const struct pattern *new_pattern_find(const struct plan *earlier, const struct plan *plan)
+{
+	LIST_EACH (pattern, &plan->patterns) {
+		const size_t at = (size_t)(pattern - plan->patterns.items);
+
+		if (at >= earlier->patterns.count ||
+		    !text_equal(pattern->glob, earlier->patterns.items[at].glob) ||
+		    pattern->is_negated != earlier->patterns.items[at].is_negated)
+			return pattern;
+	}
+	/* A "!" at the end may have gone. */
+	return plan->patterns.count < earlier->patterns.count ? plan->patterns.items : NULL;
+}
+
+int review_list_withheld(const struct session *session, const struct plan *plan,
+			 const struct host *host, struct strings *paths, struct error *error)
+{
+	struct strings newly = {0};
+	struct summary summary;
+
+	/* A session of format 1 may have no plan, and held all of its project. */
+	LIST_EACH (rule, &plan->rules)
+		if (rule->is_withheld && !rule->is_gits &&
+		    rule->outer->access == ACCESS_COPY_ON_WRITE &&
+		    (!session->plan || plan_holds(session->plan, rule->path)))
+			strings_add(&newly, rule->path);
+	if (!newly.count)
+		return 0;
+	if (review_summarize(session, host, &summary, error) < 0)
+		return -1;
+	LIST_EACH (path, &summary.settings)
+		if (strings_contain(&newly, *path))
+			strings_add(paths, *path);
+	return 0;
+}
+
 int review_check_reach(const struct session *session, const struct plan *plan,
 		       const struct host *host, struct error *error)
 {
-	const struct rule *rule = session->plan && plan->storage == STORAGE_DISK
-					  ? narrowing_find(session->plan, plan)
-					  : NULL;
+	const struct pattern *pattern;
+	const struct rule *rule;
 	struct session narrowed = *session;
 	struct summary before, after;
 
-	narrowed.plan = plan;
-	if (!rule)
+	if (!session->plan || plan->storage != STORAGE_DISK)
 		return 0;
+	rule = narrowing_find(session->plan, plan);
+	pattern = new_pattern_find(session->plan, plan);
+	if (!rule && !pattern)
+		return 0;
+	narrowed.plan = plan;
 	if (review_summarize(session, host, &before, error) < 0 ||
 	    review_summarize(&narrowed, host, &after, error) < 0)
 		return -1;
@@ -92,5 +132,6 @@ int review_check_reach(const struct session *session, const struct plan *plan,
 	return error_set(
 		error, ERROR_CHANGES_PENDING,
 		"session %s has changes in what this run would hide or make read-only, such as %s (%s); `land` or `discard` them first",
-		session->id, rule->path, rule_origin(rule));
+		session->id, rule ? rule->path : pattern->glob,
+		rule ? rule_origin(rule) : pattern->origin);
 }

@@ -24,6 +24,9 @@ struct summary {
 	struct commits commits;
 	/* The uppermost ignored paths at which the sandbox has changed something. */
 	struct strings ignored;
+	/* The files that it has changed, ignored or not, whose names say that they may hold
+	 * secrets. */
+	struct strings settings;
 	/* The directory that review_save() has filled, or NULL. */
 	const char *saved;
 };
@@ -37,6 +40,9 @@ int review_summarize(const struct session *session, const struct host *host,
 /* If nothing is pending in a stopped session, saves what would end with it. */
 int review_save(const struct session *session, const struct host *host, struct summary *summary,
 		struct error *error);
+/* The files of which a stopped session has changes, and which the plan would now withhold. */
+int review_list_withheld(const struct session *session, const struct plan *plan,
+			 const struct host *host, struct strings *paths, struct error *error);
 /* Refuses a plan that would no longer hold some of a stopped session's changes. */
 int review_check_reach(const struct session *session, const struct plan *plan,
 		       const struct host *host, struct error *error);

@@ -2,6 +2,7 @@
 #include "base/record.h"
 #include "launcher/review/commits.h"
 #include "launcher/review/journal.h"
+#include "policy/settings/formats.h"
 
 static const struct member commit_members[] = {
 	{MEMBER(commit, id, MEMBER_TEXT)},
@@ -15,6 +16,7 @@ static const struct member summary_members[] = {
 	{MEMBER(summary, pending, MEMBER_NUMBER)},
 	{MEMBER_LIST_OF(summary, commits, commit_members)},
 	{MEMBER(summary, ignored, MEMBER_TEXTS)},
+	{MEMBER(summary, settings, MEMBER_TEXTS)},
 	{MEMBER(summary, saved, MEMBER_TEXT)},
 	{0},
 };
@@ -43,6 +45,10 @@ static int summary_answer(struct review *review, struct buffer *answer, struct e
 		return -1;
 	summary.commits = commits_list(review);
 	summary.ignored = ignore_list_changed(review);
+	LIST_EACH (change, review)
+		if ((change_is_waiting(change) || change->state == STATE_IGNORED) &&
+		    format_of(change->touched->path))
+			strings_add(&summary.settings, change->touched->path);
 	record_write(answer, summary_members, &summary);
 	return 0;
 }

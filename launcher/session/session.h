@@ -67,8 +67,9 @@ struct buffer session_plan_record(const struct plan *plan);
 /* Whether a directory, unless it is NULL, is another than the project of a stored session. */
 bool session_is_elsewhere(const struct session *session, const struct host *host,
 			  const char *directory);
-/* Gives a stored session another project. */
-int session_repin(const struct session *session, const char *project, struct error *error);
+/* Gives a stored session another policy, or another project. */
+int session_repin(const struct session *session, const struct policy *policy, const char *project,
+		  struct error *error);
 /* Refuses a session with a plan whose project is no longer where that has it. */
 int session_project_check(const struct session *session, const struct host *host,
 			  struct error *error);

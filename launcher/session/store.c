@@ -1,4 +1,4 @@
-/* What a session stores: its first policy and its last plan, without secrets. */
+/* What a session stores: its policy and its last plan, without secrets. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -43,6 +43,8 @@ struct buffer session_record(const struct policy *policy, const char *project, i
 	json_put_number(&writer, "created", created);
 	json_put_string(&writer, "project", project);
 	json_put_boolean(&writer, "layered", policy->stays_layered);
+	json_put_boolean(&writer, "judged", !policy->predates_judge);
+	json_put_boolean(&writer, "policyStatesReview", policy->states_review);
 	json_put_string(&writer, "policyFile", policy->file);
 	json_put_boolean(&writer, "policyFileIsSecret", policy->file_is_secret);
 	json_begin_array(&writer, "envNames");
@@ -60,6 +62,14 @@ struct buffer session_plan_record(const struct plan *plan)
 	struct buffer record = {0};
 
 	stored.command = stored.environment = (struct strings){0};
+	/* What stands in a file's place is the owner's text, and only a launch needs it. */
+	stored.rules = (struct rules){0};
+	LIST_EACH (rule, &plan->rules) {
+		struct rule *bare = LIST_ADD(&stored.rules);
+
+		*bare = *rule;
+		bare->content = rule->content ? "" : NULL;
+	}
 	record_add(&record, text_format("%d", PLAN_FORMAT));
 	record_write(&record, plan_members, &stored);
 	record_add(&record, bytes_hash(record.bytes, record.length));
@@ -131,6 +141,8 @@ int session_parse(struct session *session, struct buffer content, struct error *
 			       error);
 	policy->workdir = json_string(json_member(root, "project"));
 	policy->stays_layered = format == 1 || json_is_true(json_member(root, "layered"));
+	policy->predates_judge = !json_is_true(json_member(root, "judged"));
+	policy->states_review = json_is_true(json_member(root, "policyStatesReview"));
 	policy->file = json_string(file);
 	policy->file_is_secret = json_is_true(json_member(root, "policyFileIsSecret"));
 	JSON_EACH (name, names) {
@@ -211,15 +223,15 @@ bool session_is_elsewhere(const struct session *session, const struct host *host
 					 : host_resolve(host, session->policy.workdir).path);
 }
 
-int session_repin(const struct session *session, const char *project, struct error *error)
+int session_repin(const struct session *session, const struct policy *policy, const char *project,
+		  struct error *error)
 {
-	struct policy policy = session->policy;
-	struct buffer record;
+	const struct buffer record = session_record(policy, project, session->created),
+			    earlier = session_record(&session->policy, session->policy.workdir,
+						     session->created);
 
-	/* Nothing of format 1 is left of the project. */
-	policy.stays_layered = false;
-	record = session_record(&policy, project, session->created);
-	if (file_replace(session->fd, "session.json", &record, FILE_SYNCED) < 0)
+	if (!buffer_equal(&record, &earlier) &&
+	    file_replace(session->fd, "session.json", &record, FILE_SYNCED) < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot write %s/session.json",
 				   session->path);
 	return 0;
@@ -243,8 +255,10 @@ int session_project_check(const struct session *session, const struct host *host
 int session_plan(const struct session *session, const struct host *host, struct plan *plan,
 		 struct error *error)
 {
-	const struct request request = {
-		.policy = &session->policy, .session = session->id, .paths_only = true};
+	const struct request request = {.policy = &session->policy,
+					.session = session->id,
+					.paths_only = true,
+					.is_for_changes = session->policy.predates_judge};
 
 	if (!session->plan) {
 		if (plan_build(plan, &request, host, error) < 0)

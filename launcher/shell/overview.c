@@ -18,17 +18,10 @@ static void row_print(const char *label, struct strings items)
 		       more ? text_format(" and %zu more", more) : "");
 }
 
-static const char *short_path(const struct plan *plan, const char *path)
-{
-	const char *in_home = path_below(path, plan->home);
-
-	return in_home ? path_join("~", in_home) : path;
-}
-
 static void paths_print(const struct plan *plan)
 {
 	const bool is_scratch = plan->mode == MODE_SCRATCH;
-	struct strings writable = {0}, held = {0}, shown = {0}, hidden = {0};
+	struct strings writable = {0}, held = {0}, shown = {0}, hidden = {0}, withheld = {0};
 	const char *state = NULL;
 	size_t tools = 0;
 
@@ -36,7 +29,7 @@ static void paths_print(const struct plan *plan)
 	STRINGS_ADD(&hidden, is_scratch ? "botmux's secrets" : "all that is not named above",
 		    plan->patterns.count ? "the project's files that match a pattern" : NULL);
 	LIST_EACH (rule, &plan->rules) {
-		const char *path = short_path(plan, rule->path);
+		const char *path = shell_path(plan, rule->path);
 
 		if (rule_writes_through(rule) &&
 		    (rule->rank == RANK_POLICY || text_equal(rule->path, plan->project)))
@@ -67,6 +60,10 @@ static void paths_print(const struct plan *plan)
 		row_print("Held", held);
 	row_print("Shown", shown);
 	row_print("Hidden", hidden);
+	strings_extend(&withheld, plan->withheld.variables.items);
+	LIST_EACH (path, &plan->withheld.files)
+		strings_add(&withheld, shell_path(plan, *path));
+	row_print("Withheld", withheld);
 }
 
 static const char *verdict_text(const struct network_plan *network, const struct verdict *verdict)

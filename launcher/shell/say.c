@@ -24,6 +24,13 @@ const char *shell_count(size_t count, const char *thing)
 	return text_format("%zu %s%s", count, thing, count == 1 ? "" : "s");
 }
 
+const char *shell_path(const struct plan *plan, const char *path)
+{
+	const char *in_home = path_below(path, plan->home);
+
+	return in_home ? path_join("~", in_home) : path;
+}
+
 const char *shell_quoted(const char *word)
 {
 	struct buffer text = {0};

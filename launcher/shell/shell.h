@@ -11,6 +11,8 @@
 PRINTF_LIKE(1) void shell_say(const char *format, ...);
 /* "1 file", "2 files". */
 const char *shell_count(size_t count, const char *thing);
+/* With ~ for the home. */
+const char *shell_path(const struct plan *plan, const char *path);
 /* As a shell would take it. */
 const char *shell_quoted(const char *word);
 

@@ -19,6 +19,7 @@ _botmux_launch_value() {
 	HOST) _botmux_launch_offer -W '@cli @github' ;;
 	FILE | PATH) compopt -o default ;;
 	DIR) compopt -o dirnames ;;
+	NAME) [[ $previous != --env ]] || _botmux_launch_offer -e ;;
 	ID) _botmux_launch_sessions ;;
 	esac
 }

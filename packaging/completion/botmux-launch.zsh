@@ -8,6 +8,7 @@ local -A values=(
 	MODE '(off oncall scratch)'
 	SYSTEM '(linux darwin)'
 	HOST '(@cli @github)'
+	VARIABLE '_parameters -g "*export*"'
 	FILE '_files'
 	PATH '_files'
 	DIR '_files -/'
@@ -31,7 +32,8 @@ help=$($program $command --help 2>/dev/null)
 for line in ${(f)help}; do
 	if [[ $line == (#b)'  '(--[a-z-]##)' '([A-Z]#)' '##(*) ]]; then
 		text=${match[3]//\]/\\]}
-		[[ $match[2] == (PATH|HOST) ]] && match[1]="*$match[1]"
+		[[ $match[1] == --env ]] && match[2]=VARIABLE
+		[[ $match[2] == (PATH|HOST|VARIABLE) ]] && match[1]="*$match[1]"
 		specs+=("$match[1]${match[2]:+=}[$text]${match[2]:+:$match[2]:$values[$match[2]]}")
 	elif [[ $line == (#b)'  '([a-z]##)' '##(*) ]]; then
 		verbs+=("$match[1]:$match[2]")

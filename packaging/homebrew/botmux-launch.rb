@@ -13,7 +13,9 @@ class BotmuxLaunch < Formula
   depends_on "openssl@3" => :build
   depends_on "pkgconf" => :build
   depends_on "scdoc" => :build
+  depends_on "tomlplusplus" => :build
   depends_on "yajl" => :build
+  depends_on "libyaml"
   depends_on :macos
 
   def install

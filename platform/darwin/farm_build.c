@@ -183,7 +183,9 @@ static int entry_create(const struct plan *plan, const struct farm_entry *entry,
 	case FARM_LINK:
 		return symlinkat(entry->target, directory, name);
 	case FARM_FILE:
-		return file_create(directory, name, rule->content);
+		if (file_create(directory, name, rule->content) < 0)
+			return -1;
+		return text_after(rule->content, "#!") ? fchmodat(directory, name, 0700, 0) : 0;
 	case FARM_COVER:
 		return cover_make(rule, directory, name) < 0 && errno != EEXIST ? -1 : 0;
 	default:

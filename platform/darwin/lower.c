@@ -198,6 +198,15 @@ static void gateway_lower(struct plan *plan)
 	}
 }
 
+static void note_lower(struct plan *plan)
+{
+	const char *place = path_join(plan->farm.tmp, path_name(INSIDE_NOTE));
+
+	*LIST_ADD(&plan->overlay.given) =
+		(struct given_file){.path = place, .content = plan->withheld.note};
+	variable_put(&plan->environment, NOTE_VARIABLE, place);
+}
+
 int darwin_lower(struct plan *plan, const struct host *host, const char *token, struct error *error)
 {
 	const struct farming farming = {.plan = plan, .host = host};
@@ -231,6 +240,7 @@ int darwin_lower(struct plan *plan, const struct host *host, const char *token, 
 	plan->command = command;
 	if (plan->network.gateway.is_used)
 		gateway_lower(plan);
+	note_lower(plan);
 	plan->environment = environment_moved(&farming);
 	return seatbelt_compile(plan, error);
 }

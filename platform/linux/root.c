@@ -209,18 +209,19 @@ static int copy_make(const struct plan *plan, int parent, const char *name,
 	enum {
 		LARGEST = 16 << 20
 	};
-	CLOSED_ON_RETURN int directory =
-		mount->source ? file_open_exact(AT_FDCWD, path_parent(mount->source),
-						O_PATH | O_DIRECTORY)
-			      : -1;
-	struct buffer content = {0};
+	const char *path = mount->source ? mount->source : mount->path;
+	const char *content = rules_decide(&plan->rules, path)->content;
+	CLOSED_ON_RETURN int directory = -1;
+	struct buffer original = {0};
 
-	if (mount->source && (directory < 0 || file_read(directory, path_name(mount->source),
-							 O_NOFOLLOW, LARGEST, &content) < 0))
-		return -1;
-	if (file_create(parent, name,
-			mount->source ? buffer_text(&content)
-				      : rules_decide(&plan->rules, mount->path)->content) < 0)
+	if (!content) {
+		directory = file_open_exact(AT_FDCWD, path_parent(path), O_PATH | O_DIRECTORY);
+		if (directory < 0 ||
+		    file_read(directory, path_name(path), O_NOFOLLOW, LARGEST, &original) < 0)
+			return -1;
+		content = buffer_text(&original);
+	}
+	if (file_create(parent, name, content) < 0)
 		return -1;
 	/* An mtime of 0 tells leftovers_name() that the file is no work of the sandbox's. */
 	return utimensat(parent, name, (struct timespec[2]){0}, 0);
@@ -249,10 +250,13 @@ int root_attach(int tree, int point)
 }
 
 /* rename() and rmdir() give EBUSY for a directory that is a mount point in any view. */
-static int pin_underlay(const struct mount *mount, int point)
+static int pin_underlay(const struct plan *plan, const struct mount *mount, int point)
 {
+	/* An earlier run may have deleted the directory from its layer, or from review's copy. */
+	const char *views = plan->overlay.mount_root;
+	const bool creates = views && path_below(mount->source, views);
 	CLOSED_ON_RETURN int tree =
-		tree_clone(place_open(AT_FDCWD, mount->source, mount, true), mount);
+		tree_clone(place_open(AT_FDCWD, mount->source, mount, creates), mount);
 
 	return tree < 0 ? -1 : root_attach(tree, point);
 }
@@ -275,7 +279,7 @@ static int mount_make(struct building *building, const struct mount *mount,
 			       : 0;
 	if ((tree = tree_make(building, mount)) < 0 ||
 	    (point = place_open(outer->fd, path, mount, is_ours)) < 0 ||
-	    (mount->kind == MOUNT_PIN && pin_underlay(mount, point) < 0) ||
+	    (mount->kind == MOUNT_PIN && pin_underlay(building->plan, mount, point) < 0) ||
 	    root_attach(tree, point) < 0)
 		return -1;
 	*LIST_ADD(&building->around) = (struct open_mount){.mount = mount, .fd = file_take(&tree)};

@@ -39,7 +39,7 @@ void env_read(const struct reading *reading, const struct json *object)
 }
 
 static void variable_names_read(const struct reading *reading, const struct json *list,
-				struct strings *names)
+				bool (*is_valid)(const char *name), struct strings *names)
 {
 	if (list->kind != JSON_ARRAY || list->length > MOST_VARIABLES) {
 		fault_add(reading->faults, list,
@@ -47,8 +47,7 @@ static void variable_names_read(const struct reading *reading, const struct json
 		return;
 	}
 	JSON_EACH (item, list) {
-		if (json_string(item) && strlen(item->text) == item->length &&
-		    variable_name_valid(item->text))
+		if (json_string(item) && strlen(item->text) == item->length && is_valid(item->text))
 			strings_add(names, item->text);
 		else
 			fault_add(
@@ -59,7 +58,16 @@ static void variable_names_read(const struct reading *reading, const struct json
 
 void env_unset_read(const struct reading *reading, const struct json *value)
 {
-	variable_names_read(reading, value, &reading->policy->env_unset);
+	variable_names_read(reading, value, variable_name_valid, &reading->policy->env_unset);
+}
+
+void env_pass_read(const struct reading *reading, const struct json *list)
+{
+	variable_names_read(reading, list, variable_pattern_valid, &reading->policy->env_passed);
+	JSON_EACH (item, list)
+		if (json_string(item) && variable_is_reserved(item->text))
+			fault_warn(reading->faults, item,
+				   "the launcher never passes this variable on");
 }
 
 void env_policy_read(const struct reading *reading, const struct json *object)
@@ -72,7 +80,7 @@ void env_policy_read(const struct reading *reading, const struct json *object)
 	mode = field_required(object, "mode", "\"strict\"", reading->faults);
 	policy->env_strict = mode && choice_is_second(reading, mode, "inherit", "strict");
 	if (inherit)
-		variable_names_read(reading, inherit, &policy->env_inherit);
+		variable_names_read(reading, inherit, variable_name_valid, &policy->env_inherit);
 	if (inherit && inherit->length > 0 && text_equal(json_string(mode), "inherit"))
 		fault_add(reading->faults, inherit, "this list needs \"mode\": \"strict\"");
 }

@@ -24,6 +24,11 @@ bool policy_needs_session(const struct policy *policy)
 	return policy_storage(policy) == STORAGE_DISK || policy->hosts.otherwise == ANSWER_ASK;
 }
 
+bool policy_answers_to(const struct policy *policy, const char *name)
+{
+	return text_equal(name, policy->name) || text_equal(name, policy->app_id);
+}
+
 /* Trimmed; NULL if blank. */
 static const char *word_read(const struct reading *reading, const struct json *value,
 			     const char *what)
@@ -190,6 +195,7 @@ static void credentials_read(const struct reading *reading, const struct json *v
 static void review_read(const struct reading *reading, const struct json *value)
 {
 	field_boolean(value, &reading->policy->review, reading->faults);
+	reading->policy->states_review = reading->policy->review;
 }
 
 static void storage_read(const struct reading *reading, const struct json *value)
@@ -339,6 +345,7 @@ static const struct field {
 	{"env", env_read},
 	{"envUnset", env_unset_read, .pinned = true},
 	{"envPolicy", env_policy_read, .pinned = true},
+	{"sandboxPassEnv", env_pass_read, .pinned = true},
 	{"sandboxHidePaths", hidden_read, .pinned = true},
 	{"readDenyExtraPaths", hidden_read, .pinned = true},
 	{"scratchDenyPaths", hidden_read, .pinned = true},
@@ -447,6 +454,9 @@ void policy_read(struct policy *policy, const struct json *bot, struct faults *f
 			  "a bot's policy is an object, such as {\"sandbox\": \"oncall\"}");
 		return;
 	}
+	/* In its bots.json, botmux takes a bot with no "sandbox" to have none. */
+	if (!bot->parent || bot->parent->kind != JSON_ARRAY)
+		policy->mode = MODE_ONCALL;
 	policy->file_is_secret = bot->parent || json_member(bot, "env");
 	if (json_string(json_member(bot, "larkAppSecret")))
 		strings_add(&policy->app_secrets, json_string(json_member(bot, "larkAppSecret")));

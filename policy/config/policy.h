@@ -16,11 +16,19 @@ struct variable {
 	const char *value;
 };
 
+struct variables {
+	struct variable *items;
+	size_t count;
+};
+
 /* What the command line adds for one run. No session stores it. */
 struct additions {
 	struct values hidden, read_only, read_write;
 	struct hosts_policy hosts;
 	bool offline;
+	/* --env NAME, and --env NAME=VALUE. */
+	struct strings passed;
+	struct variables env;
 };
 
 /* Of the fields that are JSON values, NULL means absent. Their places go into later messages. */
@@ -45,20 +53,28 @@ struct policy {
 
 	enum mode mode;
 	bool mode_stated;
-	bool review;
+	/* In effect; and as sandboxReview has it, without --review. */
+	bool review, states_review;
+	/* The session began before secrets were withheld by default. */
+	bool predates_judge;
+	/* The caller has named it in place of the one that the session has pinned. */
+	bool replaces_pinned;
 	/* A session of format 1 has a layer over the project, where a new one would have a copy. */
 	bool stays_layered;
 	/* As written: it may start with ~/. */
 	const char *workdir;
 	const struct json *workdir_value;
 
-	LIST(struct variable) env;
-	struct strings env_unset, env_inherit;
+	struct variables env;
+	/* envUnset, envPolicy.inherit and sandboxPassEnv. */
+	struct strings env_unset, env_inherit, env_passed;
 	bool env_strict;
 
 	struct values hidden, read_only, read_write;
 	struct patterns patterns;
 	struct additions added;
+	/* Files that are shown whole, since a session has changes to them from before the judge. */
+	struct strings spared;
 	/* --daemon, and apiOnly. */
 	bool for_daemon, api_only;
 
@@ -107,6 +123,8 @@ bool policy_pins_key(const char *key);
 void policy_read(struct policy *policy, const struct json *bot, struct faults *faults);
 /* Joins policy->added to the fields that it adds to. */
 void policy_join_additions(struct policy *policy);
+/* Whether --bot with this name means it. */
+bool policy_answers_to(const struct policy *policy, const char *name);
 /* The id that policy_read() would give. */
 const char *policy_bot_id(const struct json *bot);
 /* Checks the fields together, after the command line has overridden the mode. */

@@ -1,5 +1,6 @@
 #include "policy/config/profile.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
@@ -8,16 +9,28 @@
 
 #define OPENCODE_STATE ".local/share/opencode/ .config/opencode/ .local/state/opencode/"
 #define TRAE_FILES ".trae/skills/ .trae/.coco-migrated .trae/.coco-rollouts-migrated"
+#define CLAUDE_KEYS                                                                                \
+	"ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_BASE_URL ANTHROPIC_CUSTOM_HEADERS"
+#define CODEX_KEYS "OPENAI_API_KEY CODEX_API_KEY OPENAI_BASE_URL"
+#define GEMINI_KEYS "GEMINI_API_KEY GOOGLE_API_KEY"
+
+static const char providers_keys[] = CLAUDE_KEYS
+	" " CODEX_KEYS " " GEMINI_KEYS
+	" GOOGLE_GENERATIVE_AI_API_KEY AZURE_API_KEY AZURE_OPENAI_API_KEY AWS_BEARER_TOKEN_BEDROCK "
+	"OPENROUTER_API_KEY DEEPSEEK_API_KEY MOONSHOT_API_KEY KIMI_API_KEY MINIMAX_API_KEY "
+	"DASHSCOPE_API_KEY ARK_API_KEY ZHIPU_API_KEY ZAI_API_KEY XAI_API_KEY GROQ_API_KEY "
+	"MISTRAL_API_KEY CEREBRAS_API_KEY TOGETHER_API_KEY FIREWORKS_API_KEY AI_GATEWAY_API_KEY";
 
 /* Where two have one command, the first is that command's. */
 static const struct profile profiles[] = {
-	{"claude-code", "claude", "", "", ACCOUNT_CLAUDE},
-	{"codex", "codex", "", "", ACCOUNT_CODEX},
-	{"codex-app", "codex", "", "", ACCOUNT_CODEX},
+	{"claude-code", "claude", "", "", ACCOUNT_CLAUDE, .keys = CLAUDE_KEYS},
+	{"codex", "codex", "", "", ACCOUNT_CODEX, .keys = CODEX_KEYS},
+	{"codex-app", "codex", "", "", ACCOUNT_CODEX, .keys = CODEX_KEYS},
 	{"cursor", "cursor-agent", ".cursor/ .config/cursor/", "",
-	 .transcripts = TRANSCRIPTS_CURSOR},
-	{"gemini", "gemini", ".gemini/", ""},
-	{"antigravity", "agy", ".gemini/", "", .transcripts = TRANSCRIPTS_ANTIGRAVITY},
+	 .transcripts = TRANSCRIPTS_CURSOR, .keys = "CURSOR_API_KEY CURSOR_AUTH_TOKEN"},
+	{"gemini", "gemini", ".gemini/", "", .keys = GEMINI_KEYS},
+	{"antigravity", "agy", ".gemini/", "", .transcripts = TRANSCRIPTS_ANTIGRAVITY,
+	 .keys = GEMINI_KEYS},
 	{"opencode", "opencode", OPENCODE_STATE, ""},
 	{"opencode2", "opencode2", OPENCODE_STATE, ""},
 	{"mtr", "mtr", OPENCODE_STATE, ""},
@@ -26,7 +39,7 @@ static const struct profile profiles[] = {
 	{"coco", "coco", ".trae/cli/ .cache/coco/ Library/Caches/coco/", TRAE_FILES},
 	{"traex", "traex", ".trae/cli/", TRAE_FILES},
 	{"codem", "codem", ".codem/", ""},
-	{"copilot", "copilot", ".copilot/", ""},
+	{"copilot", "copilot", ".copilot/", "", .keys = "COPILOT_*"},
 	{"doubao", "doubao", ".doubao-cli/ .local/share/doubao_cli/", ""},
 	{"dsh", "dsh", ".dsh/", ""},
 	{"dsh-tui", "dsh-tui", ".dsh/ .dsh-tui/", ""},
@@ -62,6 +75,18 @@ const struct profile *profile_by_command(const char *name)
 		if (text_equal(profile->command, name))
 			return profile;
 	return NULL;
+}
+
+struct strings profile_keys(const struct profile *profile)
+{
+	struct strings names = text_split(profile->keys ? profile->keys : providers_keys, ' ');
+	char *own = text_format("%.*s_*", (int)strcspn(profile->id, "-2"), profile->id);
+
+	for (char *letter = own; *letter; letter++)
+		*letter = (char)toupper((unsigned char)*letter);
+	if (!profile->keys)
+		strings_add(&names, own);
+	return names;
 }
 
 const char *profile_state_around(const char *path)

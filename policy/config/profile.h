@@ -24,10 +24,14 @@ struct profile {
 	bool is_like_claude;
 	/* The directory of its conversations, in which the daemon gives each session botmux/ID. */
 	const char *sessions;
+	/* The variables that hold its login; if NULL, any provider's key, and KIMI_* for kimi. */
+	const char *keys;
 };
 
 const struct profile *profile_by_id(const char *id);
 const struct profile *profile_by_command(const char *name);
+/* The names of those variables. A final "*" stands for any rest. */
+struct strings profile_keys(const struct profile *profile);
 /* The state of any profile that holds a path; both are relative to the home. Or NULL. */
 const char *profile_state_around(const char *path);
 /* The known id that is most like this one. */

@@ -17,6 +17,7 @@ bool bot_id_valid(const char *id);
 
 void env_read(const struct reading *reading, const struct json *object);
 void env_unset_read(const struct reading *reading, const struct json *value);
+void env_pass_read(const struct reading *reading, const struct json *list);
 void env_policy_read(const struct reading *reading, const struct json *object);
 void hide_patterns_read(const struct reading *reading, const struct json *list);
 void hosts_read(const struct reading *reading, const struct json *object);

@@ -1,8 +1,10 @@
 #include "policy/config/variables.h"
 
 #include <ctype.h>
+#include <string.h>
 
-#include "base/text.h"
+#include "base/program.h"
+#include "policy/judge/names.h"
 
 static const char *const reserved[] = {
 	"LARK_APP_ID",
@@ -29,6 +31,7 @@ static const char *const reserved[] = {
 
 static const char *const withheld[] = {"GITHUB_TOKEN", "GH_TOKEN", NULL};
 
+/* The ways to agents and clouds, which the judge does not take for secrets. */
 static const char *const withheld_from_oncall[] = {
 	"SSH_AUTH_SOCK",
 	"SSH_AGENT_PID",
@@ -46,40 +49,18 @@ static const char *const withheld_from_oncall[] = {
 	"VSCODE_GIT_*",
 	"VSCODE_IPC_*",
 	"AWS_ACCESS_KEY_ID",
-	"AWS_SECRET_ACCESS_KEY",
-	"AWS_SESSION_TOKEN",
-	"AWS_SECURITY_TOKEN",
 	"AWS_WEB_IDENTITY_TOKEN_FILE",
 	"AWS_CONTAINER_*",
 	"AZURE_CLIENT_*",
-	"AZURE_PASSWORD",
 	"AZURE_STORAGE_*",
 	"ARM_CLIENT_*",
-	"ARM_ACCESS_KEY",
 	"GOOGLE_APPLICATION_CREDENTIALS",
-	"GOOGLE_CREDENTIALS",
-	"GOOGLE_OAUTH_ACCESS_TOKEN",
 	"CLOUDSDK_AUTH_*",
 	"ALIBABA_CLOUD_ACCESS_KEY_*",
-	"ALIBABA_CLOUD_SECURITY_TOKEN",
 	"TENCENTCLOUD_SECRET_*",
-	"VOLCENGINE_ACCESS_KEY",
-	"VOLCENGINE_SECRET_KEY",
 	"CLOUDFLARE_API_*",
-	"DIGITALOCEAN_ACCESS_TOKEN",
-	"VAULT_TOKEN",
-	"OP_SERVICE_ACCOUNT_TOKEN",
 	"OP_SESSION_*",
-	"GH_ENTERPRISE_TOKEN",
-	"GITHUB_ENTERPRISE_TOKEN",
-	"GITLAB_TOKEN",
-	"CI_JOB_TOKEN",
-	"ACTIONS_RUNTIME_TOKEN",
 	"ACTIONS_ID_TOKEN_*",
-	"NPM_TOKEN",
-	"NODE_AUTH_TOKEN",
-	"CARGO_REGISTRY_TOKEN",
-	"TWINE_PASSWORD",
 	NULL,
 };
 
@@ -118,6 +99,12 @@ static const char *const basic[] = {
 	NULL,
 };
 
+/* What a login, a terminal or a shell sets, and nobody misses. */
+static const char *const sessions[] = {
+	"_",	     "PWD",	  "OLDPWD",	"SHLVL",   "PS1",	"MAIL",	 "HOSTNAME",
+	"LS_COLORS", "LESS*",	  "MOTD_SHOWN", "DISPLAY", "WAYLAND_*", "XDG_*", "SSH_*",
+	"TERM_*",    "DESKTOP_*", "GNOME_*",	"VTE_*",   "WINDOWID",	NULL};
+
 bool variable_name_valid(const char *name)
 {
 	if (!*name || isdigit((unsigned char)*name))
@@ -146,4 +133,35 @@ bool variable_overrides_login(const char *name)
 bool variable_is_basic(const char *name)
 {
 	return text_matches_any(name, basic);
+}
+
+bool variable_is_sessions(const char *name)
+{
+	return text_matches_any(name, sessions);
+}
+
+bool variable_is_tools_setting(const char *name)
+{
+	return name_has_word(name,
+			     "proxy goproxy index registry registries mirror channel channels "
+			     "opts options args flags goflags path npm pip uv cargo conda yarn");
+}
+
+bool variable_pattern_valid(const char *pattern)
+{
+	const size_t length = strcspn(pattern, "*");
+
+	if (pattern[length] && pattern[length + 1])
+		return false;
+	return text_equal(pattern, "*") || variable_name_valid(text_copy(pattern, length));
+}
+
+const char *variable_setting_name(const char *const *environment, const char *name)
+{
+	const char *number = text_after(name, "GIT_CONFIG_VALUE_"), *key;
+
+	if (!number)
+		return name;
+	key = variable_get(environment, text_format("GIT_CONFIG_KEY_%s", number));
+	return key && strchr(key, '.') ? strrchr(key, '.') + 1 : name;
 }

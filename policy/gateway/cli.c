@@ -326,7 +326,7 @@ static bool codex_login_add(const struct planning *planning)
 static int codex_plan(const struct planning *planning, struct error *error)
 {
 	const struct builder *builder = planning->builder;
-	const char *provider = cli_codex_setting(builder, "", "model_provider"),
+	const char *provider = settings_get(&builder->codex, "model_provider"),
 		   *bearer = cli_provider_setting(builder, "experimental_bearer_token"),
 		   *variable = cli_provider_setting(builder, "env_key");
 
@@ -339,7 +339,7 @@ static int codex_plan(const struct planning *planning, struct error *error)
 		   !text_equal(cli_provider_setting(builder, "requires_openai_auth"), "true")) {
 		return error_set(
 			error, ERROR_CREDENTIALS_INVALID,
-			"%s: no key is found for Codex's provider; give [model_providers.%.100s] a table of its own in config.toml, with env_key in it",
+			"%s: no key is found for Codex's provider; give [model_providers.%.100s] an env_key in config.toml",
 			planning->origin, provider);
 	} else {
 		/* Only `codex exec` heeds CODEX_API_KEY, so the stored login is added too. */

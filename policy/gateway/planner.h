@@ -12,6 +12,7 @@ extern const char *const system_roots[];
 
 /* After environment_build(): takes credentials and proxies out of the command's environment. */
 int gateway_plan_build(struct builder *builder, struct error *error);
+bool gateway_is_needed(const struct policy *policy);
 /* Parts of gateway_plan_build(). */
 int credentials_plan(struct builder *builder, struct error *error);
 int cli_credentials_plan(struct builder *builder, const struct credential_entry *entry,
@@ -28,9 +29,11 @@ void credential_withhold(struct builder *builder, const char *value);
 
 /* cli_settings.c */
 const char *cli_owners_file(const struct builder *builder, const char *name);
-/* A value on a line of its own in config.toml: in a table, or at the top for "". Or NULL. */
-const char *cli_codex_setting(const struct builder *builder, const char *table, const char *key);
-/* The same, in the table of the provider that is chosen. */
+/* Fills builder->codex. It needs the command and the account. */
+void cli_codex_read(struct builder *builder);
+/* The variables that may hold the CLI's own login. A final "*" stands for any rest. */
+struct strings cli_login_variables(const struct builder *builder);
+/* A setting of the provider that Codex has chosen, or NULL. */
 const char *cli_provider_setting(const struct builder *builder, const char *key);
 /* A variable as the bot's CLI would see it, with the owner's settings; NULL if it is empty. */
 const char *cli_variable(const struct builder *builder, const char *name);

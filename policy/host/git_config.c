@@ -36,34 +36,47 @@ static const char *subsection_of(const char *at)
 	return *at == '"' ? text_copy(at + 1, strcspn(at + 1, "\"\n")) : "";
 }
 
-static const char *value_read(const char **text)
+static char unescaped(char letter)
+{
+	switch (letter) {
+	case 'n':
+		return '\n';
+	case 't':
+		return '\t';
+	case 'b':
+		return '\b';
+	default:
+		return letter;
+	}
+}
+
+/* Returns false if the line ends inside a quote. */
+static bool value_read(const char **text, struct git_setting *setting)
 {
 	const char *at = *text + strspn(*text, " \t");
 	struct buffer value = {0};
+	bool quoted = false;
 	size_t kept = 0;
 
-	for (bool quoted = false; *at && *at != '\n' && (quoted || (*at != '#' && *at != ';'));
-	     at++) {
+	setting->start = setting->end = at;
+	for (; *at && *at != '\n' && (quoted || (*at != '#' && *at != ';')); at++) {
 		if (*at == '"') {
 			quoted = !quoted;
 		} else if (*at == '\\' && at[1]) {
 			at += at[1] == '\r' && at[2] == '\n' ? 2 : 1;
 			if (*at != '\n')
-				buffer_add(&value,
-					   *at == 'n'	? "\n"
-					   : *at == 't' ? "\t"
-					   : *at == 'b' ? "\b"
-							: at,
-					   1);
+				buffer_add(&value, &(char){unescaped(*at)}, 1);
 		} else {
 			buffer_add(&value, at, 1);
 			if (!quoted && isspace((unsigned char)*at))
 				continue;
 		}
 		kept = value.length;
+		setting->end = at + 1;
 	}
 	*text = at;
-	return text_copy(buffer_text(&value), kept);
+	setting->value = text_copy(buffer_text(&value), kept);
+	return !quoted;
 }
 
 struct git_settings git_config_parse(const char *text)
@@ -73,11 +86,15 @@ struct git_settings git_config_parse(const char *text)
 	struct git_settings settings = {0};
 
 	while (*(at += strspn(at, " \t\r\n"))) {
+		const char *start = at;
+		bool is_valid;
+
 		if (*at == '[') {
 			at++;
 			section = name_read(&at);
 			subsection = subsection_of(at);
 			at = header_end(at);
+			is_valid = at[-1] == ']';
 		} else if (isalpha((unsigned char)*at)) {
 			struct git_setting setting = {
 				.name = text_format("%s.%s", section, name_read(&at)),
@@ -85,14 +102,18 @@ struct git_settings git_config_parse(const char *text)
 				.value = "true"};
 
 			at += strspn(at, " \t");
+			is_valid = strchr("\r\n#;", *at);
 			if (*at == '=') {
 				at++;
-				setting.value = value_read(&at);
+				is_valid = value_read(&at, &setting);
 			}
 			*LIST_ADD(&settings) = setting;
 		} else {
+			is_valid = *at == '#' || *at == ';';
 			at += strcspn(at, "\n");
 		}
+		if (!is_valid && !settings.fault)
+			settings.fault = start;
 	}
 	return settings;
 }

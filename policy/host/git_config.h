@@ -1,4 +1,4 @@
-/* Reads git's configuration files, far enough to find the paths that they name. */
+/* Reads git's configuration files, far enough to find their paths and their secrets. */
 #pragma once
 
 #include <stddef.h>
@@ -9,11 +9,15 @@ struct git_setting {
 	/* As written, escapes and all; "" if there is none. */
 	const char *subsection;
 	const char *value;
+	/* Where the value is written in the text; NULL if there is none. */
+	const char *start, *end;
 };
 
 struct git_settings {
 	struct git_setting *items;
 	size_t count;
+	/* The first place in the text that git would refuse, or NULL. */
+	const char *fault;
 };
 
 struct git_settings git_config_parse(const char *text);

@@ -31,6 +31,7 @@ struct file_facts {
 	/* It is missing, but will have been made when the sandbox starts. See host_assuming(). */
 	bool assumed;
 	uint64_t device, inode, size;
+	uid_t owner;
 	/* Of a link. */
 	const char *target;
 };
@@ -85,9 +86,15 @@ struct host {
 	/* May be NULL. The files that git tracks at or below these paths of a checkout. */
 	struct strings (*tracked)(const char *git, const char *directory, const char *checkout,
 				  const struct strings *paths);
+	/*
+	 * May be NULL. For each name, what the index in that git directory has; with no bytes if it
+	 * has nothing, or git is NULL or fails.
+	 */
+	const struct buffer *(*blobs)(const char *git, const char *directory,
+				      const struct strings *names);
 	/* May be NULL. A user's home by the user's name, or NULL. */
 	const char *(*home_of)(const char *name);
-	/* At most so many bytes from the start of a regular file, or NULL. */
+	/* At most so many bytes from the start of a regular file, and a NUL; or NULL. */
 	const char *(*read)(const struct host *host, const char *path, size_t most);
 	/* The paths of the Unix sockets that are bound now. */
 	struct strings (*sockets)(const struct host *host);

@@ -26,6 +26,8 @@ struct json {
 	uint32_t line, column, key_line, key_column;
 	/* The string's bytes, or the number of items or members. */
 	uint32_t length;
+	/* Of a string: the offsets of its opening quote and of the byte after its closing one. */
+	uint32_t start, end;
 	/* Its place among its parent's items, from 0. */
 	uint32_t index;
 	/* Its name in the parent object. The root has the document's name here. */

@@ -89,6 +89,8 @@ static int on_value(struct parser *parser, enum json_kind kind, const char *text
 		.key_line = parser->key_at.line,
 		.key_column = parser->key ? parser->key_at.column : 0,
 		.length = (uint32_t)length,
+		.start = (uint32_t)at.offset,
+		.end = (uint32_t)yajl_get_bytes_consumed(parser->yajl),
 		.key = parser->open ? parser->key : parser->source->name,
 		.text = memcpy(value + 1, text, length),
 		.parent = parser->open,

@@ -50,9 +50,7 @@ static const struct row darwin_scratch_rows[] = {
 };
 
 static const struct row oncall_rows[] = {
-	{ACCESS_READ_ONLY, "the shell's settings",
-	 ".profile .bashrc .bash_profile .bash_login .bash_aliases .inputrc "
-	 ".zshrc .zshenv .zprofile .zlogin .config/fish"},
+	{ACCESS_READ_ONLY, "the shell's settings", START_UP_FILES " .inputrc .config/fish"},
 	{ACCESS_READ_ONLY, "git's settings", ".gitconfig .config/git"},
 	{ACCESS_READ_ONLY, "a toolchain",
 	 ".nvm .fnm .volta .npm-global .nodenv .yarn .pnpm .bun .deno .pyenv .pipx .rbenv .rvm "

@@ -152,7 +152,7 @@ void builder_warn(struct builder *builder, const char *format, ...)
 	va_end(arguments);
 }
 
-/* On one path the higher rank wins, and within a rank the stricter access. */
+/* On one path the higher rank wins, then what withholds a secret, then the stricter access. */
 static int strength(const struct candidate *candidate)
 {
 	static const int of_rank[] = {[RANK_BASELINE] = 100,
@@ -165,9 +165,11 @@ static int strength(const struct candidate *candidate)
 		[ACCESS_LINK] = 4,	 [ACCESS_PROCESSES] = 5,     [ACCESS_DEVICES] = 6,
 		[ACCESS_FRESH] = 7,	 [ACCESS_HIDDEN] = 8};
 	int named = candidate->condition == WHERE_UNNAMED ? 0 : 1000;
+	int withheld = candidate->rule.is_withheld ? 20 : 0;
 
-	return named + of_rank[candidate->rule.rank] + of_access[candidate->rule.access] +
-	       candidate->rule.is_tracked + candidate->rule.is_match;
+	return named + of_rank[candidate->rule.rank] + withheld +
+	       of_access[candidate->rule.access] + candidate->rule.is_tracked +
+	       candidate->rule.is_match;
 }
 
 /* By path; on one path, the weakest first. Of two that are as strong, the earlier offer wins. */

@@ -6,6 +6,11 @@
 #pragma once
 
 #include "policy/config/policy.h"
+#include "policy/settings/settings.h"
+
+/* In the home. */
+#define START_UP_FILES                                                                             \
+	".profile .bashrc .bash_profile .bash_login .bash_aliases .zshrc .zshenv .zprofile .zlogin"
 
 /* When a candidate counts, by what would decide its path without it. */
 enum condition {
@@ -61,6 +66,12 @@ struct builder {
 	struct strings proxy_variables;
 	/* The file in which gh keeps its logins, if one of them stays outside. */
 	const char *gh_logins;
+	/* The checkouts in the project and in the policy's grants, resolved; uppermost first. */
+	struct strings checkouts;
+	/* Suspects are listed in oncall and for `audit`; only oncall withholds what they have. */
+	bool seeks_secrets, withholds_files;
+	/* The owner's settings for Codex and those of its command line; the later hold. */
+	struct settings codex;
 	LIST(struct candidate) candidates;
 };
 
@@ -106,7 +117,7 @@ void builder_resolve(struct builder *builder);
 /* Takes all the steps. */
 int builder_run(struct builder *builder, struct error *error);
 
-/* The steps, each in the file that its name starts with. */
+/* The steps, each in the file that its name starts with, here or in policy/withhold. */
 void baseline_grant(struct builder *builder);
 void grants_stated(struct builder *builder);
 void grants_caches(struct builder *builder);
@@ -128,6 +139,10 @@ void git_grant_settings(struct builder *builder);
 void git_guard(struct builder *builder);
 void git_keep_masks(struct builder *builder);
 void matches_hide(struct builder *builder);
+void project_search(struct builder *builder);
+void files_withhold(struct builder *builder);
+void record_renew(struct builder *builder);
+void note_supply(struct builder *builder);
 void secrets_seal(struct builder *builder);
 void secrets_seal_aliases(struct builder *builder);
 void secrets_seal_sockets(struct builder *builder);
@@ -151,8 +166,13 @@ bool daemon_may_grant(const struct builder *builder, const struct resolved *reso
 /* The resolved directories of the daemon's node and of the command. */
 struct strings daemon_program_directories(const struct builder *builder);
 
-/* Sets plan->environment. environment_drop_unwritable() needs the rules. */
+/* Sets plan->environment. */
 void environment_build(struct builder *builder);
+/* The part that takes the caller's variables. */
+void variables_inherit(struct builder *builder);
+/* Whether the text has the secret of any bot, which no sandbox gets. */
+bool environment_holds_app_secret(const struct builder *builder, const char *text);
+/* This needs the rules. */
 void environment_drop_unwritable(struct builder *builder);
 /* The caller's environment without botmux's secrets, for the owner's programs that run outside. */
 struct strings environment_of_owner(const struct builder *builder);

@@ -92,18 +92,12 @@ static const char *settings_read(const struct builder *builder, const char *path
 static void instructions_grant(struct builder *builder, const char *path)
 {
 	struct lead lead = {.reason = text_format("%s names it", path)};
-	const struct strings lines = text_split(settings_read(builder, path, &lead), '\n');
+	const char *named = settings_get(&builder->codex, "model_instructions_file"),
+		   *file = named ? word_path(builder, named) : NULL;
 
-	LIST_EACH (line, &lines) {
-		const struct strings words = install_command_words(*line);
-		const char *file =
-			words.count > 1 && text_equal(words.items[0], "model_instructions_file")
-				? word_path(builder, words.items[1])
-				: NULL;
-
-		if (file && host_resolve(builder->host, file).facts.kind == FILE_REGULAR)
-			install_offer(builder, file, lead);
-	}
+	settings_read(builder, path, &lead);
+	if (file && host_resolve(builder->host, file).facts.kind == FILE_REGULAR)
+		install_offer(builder, file, lead);
 }
 
 static void hooks_grant(struct builder *builder, const char *path)
@@ -122,7 +116,7 @@ static void entry_grant(struct builder *builder, const char *path)
 	struct strings entries;
 
 	if (strstr(path_name(path), ".config.toml")) {
-		settings_show(builder, path, SYNTAX_CODEX, "", lead);
+		settings_show(builder, path, &format_codex, "", lead);
 		return;
 	}
 	entries = builder_paths(builder, install_follow(builder, path, &lead), "*");

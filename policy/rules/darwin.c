@@ -116,20 +116,22 @@ void darwin_patterns_fold(struct builder *builder)
 	}
 }
 
-void darwin_copy_lead(struct builder *builder, const struct candidate *copy)
+void darwin_copy_lead(struct builder *builder, const char *copy)
 {
-	if (!path_below(copy->rule.path, builder->plan->home))
-		builder_warn(
-			builder,
-			"%s holds credentials, and is hidden; to use the rest, move it into the home",
-			copy->rule.path);
-	LIST_EACH (link, &copy->links)
-		if (rules_decide(&builder->plan->rules, link->path)->access == ACCESS_READ_ONLY)
-			builder_add_exact(builder,
-					  RULE(link->path, ACCESS_LINK, RANK_PROFILE,
-					       "it leads to a copy of settings",
-					       .facts.kind = FILE_LINK, .is_private = true),
-					  ALWAYS);
+	for (size_t at = 0, count = builder->candidates.count; at < count; at++) {
+		const struct candidate grant = builder->candidates.items[at];
+
+		if (!path_below(copy, grant.rule.path))
+			continue;
+		LIST_EACH (link, &grant.links)
+			if (rules_decide(&builder->plan->rules, link->path)->access ==
+			    ACCESS_READ_ONLY)
+				builder_add_exact(builder,
+						  RULE(link->path, ACCESS_LINK, RANK_PROFILE,
+						       "it leads to a copy of settings",
+						       .facts.kind = FILE_LINK, .is_private = true),
+						  ALWAYS);
+	}
 }
 
 void darwin_secrets_add(struct builder *builder)

@@ -13,7 +13,7 @@ void darwin_home_add(struct builder *builder);
 /* Gives the plan patterns that match names as APFS compares them, as far as that can be done. */
 void darwin_patterns_fold(struct builder *builder);
 /* Seatbelt cannot show a copy in a file's place, so the throwaway home has it, and links to it. */
-void darwin_copy_lead(struct builder *builder, const struct candidate *copy);
+void darwin_copy_lead(struct builder *builder, const char *copy);
 void darwin_secrets_add(struct builder *builder);
 /* Names the system's file of TLS root certificates, unless the caller has chosen. */
 void darwin_roots_name(struct builder *builder);

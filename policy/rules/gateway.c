@@ -5,8 +5,8 @@
 #include "base/program.h"
 #include "policy/gateway/planner.h"
 #include "policy/gateway/secret.h"
-#include "policy/host/credentials.h"
 #include "policy/planner.h"
+#include "policy/withhold/suspects.h"
 
 enum {
 	LARGEST_SEARCHED = 1 << 20
@@ -203,6 +203,9 @@ static void file_clean(struct builder *builder, const char *path)
 		plan->system == SYSTEM_LINUX && !rule_writes_through(rule) &&
 		(!path_below(file.path, plan->project) || path_below(plan->home, plan->project));
 
+	/* Review empties the secrets of a repository's settings as it copies them. */
+	if (rule->is_withheld && rule_shows(rule))
+		return;
 	if (clean == text || (safe == text && !may_copy))
 		return;
 	if (!may_copy) {
@@ -213,6 +216,7 @@ static void file_clean(struct builder *builder, const char *path)
 			"%s is hidden: it has a value that stays outside; to show it, take that out",
 			file.path);
 	}
+	cover.is_withheld = rule->is_withheld;
 	late_add(builder, (struct late_file){.path = file.path, .text = clean});
 	/* A layer's file can be written, but is missing where no layer can be mounted. */
 	if (safe == text && rule->access == ACCESS_COPY_ON_WRITE &&
@@ -229,9 +233,9 @@ void gateway_seal(struct builder *builder)
 
 	if (!plan->network.gateway.cleared.count)
 		return;
-	paths = builder_paths(builder, plan->home,
-			      text_format("%s %s .bash_history .zsh_history", credential_logins,
-					  credential_settings));
+	paths = builder_paths(
+		builder, plan->home,
+		text_format("%s %s .bash_history .zsh_history", usual_logins, usual_settings));
 	strings_extend(&paths,
 		       builder_paths(builder, plan->project,
 				     ".env* .claude/settings.json .claude/settings.local.json")

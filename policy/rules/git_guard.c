@@ -1,7 +1,7 @@
 /*
  * Makes read-only what the host's git would later run or obey. An earlier sandbox may have written
  * any of what is read here, so none of it is trusted to grant. A repository that is too large to
- * guard refuses the launch; only the search for nested repositories may stop early.
+ * guard refuses the launch; only nested ones, past a number, go unguarded.
  */
 #include "policy/rules/git_guard.h"
 
@@ -10,8 +10,7 @@
 #include "base/path.h"
 
 enum {
-	MOST_SEARCHED = 20000,
-	MOST_NESTED = 200,
+	MOST_NESTED = 200
 };
 
 static void repository_guard(struct builder *builder, struct repository *repository, int depth);
@@ -162,49 +161,24 @@ static void checkout_guard(struct builder *builder, const struct git_repository 
 	owners_guard(builder, &repository);
 }
 
-struct search {
-	const struct plan *plan;
-	size_t entries;
-	struct strings found;
-};
-
-/* Every launch pays for this, so it takes only the uppermost part of a large project. */
-static enum walk_step nested_note(void *context, const char *path, bool is_directory)
-{
-	struct search *search = context;
-
-	if (is_directory && text_equal(path_name(path), ".git") &&
-	    !text_equal(path_parent(path), search->plan->project))
-		strings_add(&search->found, text_format("%s", path));
-	/* Opening a directory costs about as much as twenty entries. */
-	if ((search->entries += is_directory ? 20 : 1) > MOST_SEARCHED ||
-	    search->found.count == MOST_NESTED)
-		return WALK_STOP;
-	return is_directory && patterns_enter(&(struct patterns){0}, path) &&
-			       rule_writes(rules_decide(&search->plan->rules, path))
-		       ? WALK_INTO
-		       : WALK_PAST;
-}
-
-static void closed_skip(void *context, const char *path)
-{
-	(void)context;
-	(void)path;
-}
-
 /* The owner's git obeys a nested repository when run in it, and from the top after `git add`. */
 static void nested_guard(struct builder *builder)
 {
-	struct search search = {.plan = builder->plan};
+	const struct plan *plan = builder->plan;
+	size_t count = 0;
 
-	if (builder->host->search)
-		builder->host->search(builder->plan->project,
-				      &(struct searcher){.entry = nested_note,
-							 .closed = closed_skip,
-							 .context = &search});
-	LIST_EACH (path, &search.found)
-		if (git_is_bare(builder->host, *path))
-			all_guard(builder, *path, path_parent(*path));
+	LIST_EACH (checkout, &builder->checkouts) {
+		const char *directory = path_join(*checkout, ".git");
+
+		if (!path_below(path_parent(*checkout), plan->project) ||
+		    !rule_writes(rules_decide(&plan->rules, *checkout)) ||
+		    builder->host->look(builder->host, directory).kind != FILE_DIRECTORY ||
+		    !git_is_bare(builder->host, directory))
+			continue;
+		if (++count > MOST_NESTED)
+			return;
+		all_guard(builder, directory, *checkout);
+	}
 }
 
 static void project_guard(struct builder *builder)

@@ -1,12 +1,16 @@
 /*
- * Git would take the mask over a hidden file for a change, and commit it. So the sandbox gets its
- * own .git/info, whose exclude and attributes files prevent that.
+ * Git would take the mask over a hidden file, or the copy of one with secrets, for a change, and
+ * commit it. So the sandbox gets its own .git/info, whose exclude and attributes files prevent
+ * that.
  */
 #include "base/path.h"
 #include "base/program.h"
 #include "policy/host/git.h"
 #include "policy/planner.h"
 #include "policy/rules/builder.h"
+
+/* It is required and has no command, so git can add no file that has it. */
+#define REFUSING_FILTER "botmux-withheld"
 
 enum {
 	LARGEST_INFO = 1 << 20,
@@ -15,8 +19,8 @@ enum {
 
 struct checkout {
 	struct git_repository repository;
-	/* Relative to it. */
-	struct strings hidden;
+	/* Relative to it: what git is yet to be asked about, and what it is known not to track. */
+	struct strings hidden, untracked;
 	struct buffer exclude, attributes;
 };
 
@@ -71,7 +75,8 @@ static void tracked_keep(struct builder *builder, struct checkout *checkout, con
 		if (rule.access != ACCESS_HIDDEN ||
 		    (named->count && text_equal(named->items[named->count - 1], rule.path)))
 			continue;
-		strings_add(named, rule.path);
+		if (!rule.is_withheld)
+			strings_add(named, rule.path);
 		rule.is_tracked = true;
 		if (rule.facts.kind == FILE_DIRECTORY ||
 		    (file_exists(rule.facts) && builder->plan->system == SYSTEM_DARWIN))
@@ -134,8 +139,56 @@ static void filter_define(struct plan *plan)
 	variable_put(&plan->environment, "GIT_CONFIG_PARAMETERS",
 		     text_format("'filter." MASK_FILTER ".clean=git cat-file blob :0:%%f' "
 				 "'filter." MASK_FILTER ".smudge=cat' "
-				 "'filter." MASK_FILTER ".required=true' %s",
+				 "'filter." MASK_FILTER ".required=true' "
+				 "'filter." REFUSING_FILTER ".required=true' %s",
 				 given ? given : ""));
+}
+
+static bool is_mask(const struct plan *plan, const struct rule *rule)
+{
+	if (!rule->outer || !rule_shows(rule->outer) || rule->is_gits)
+		return false;
+	if (rule->is_withheld)
+		return rule_writes(rule->outer) || path_below(rule->path, plan->project);
+	if (rule->access != ACCESS_HIDDEN)
+		return false;
+	return rule->rank == RANK_POLICY ||
+	       (path_below(rule->path, plan->project) && file_exists(rule->facts));
+}
+
+static void mask_note(struct checkout *checkout, const struct rule *rule)
+{
+	const char *name = path_below(rule->path, checkout->repository.checkout);
+
+	buffer_format(&checkout->exclude, "/%s\n", pattern_literal(name));
+	buffer_format(&checkout->attributes, "%s", pattern_mask_line(name));
+	if (!rule->is_withheld || rule->facts.kind == FILE_DIRECTORY) {
+		strings_add(&checkout->hidden, name);
+	} else if (!rule->is_tracked) {
+		strings_add(&checkout->untracked, name);
+		/* Git fails on an encoding that it does not know, even where no filter is defined.
+		 */
+		buffer_format(&checkout->attributes,
+			      "/%s filter=" REFUSING_FILTER
+			      " working-tree-encoding=" REFUSING_FILTER "\n",
+			      pattern_literal(name));
+	}
+}
+
+/* `git add --intent-to-add --force` heeds no attribute, so the core looks at the index at the end.
+ */
+static void untracked_note(struct builder *builder, const struct checkout *checkout)
+{
+	const struct git_repository *repository = &checkout->repository;
+	struct plan *plan = builder->plan;
+
+	if (checkout->untracked.count &&
+	    rule_writes_through(rules_decide(&plan->rules, repository->directory)))
+		*LIST_ADD(&plan->untracked) =
+			(struct untracked){.git = helper_find_git(plan, builder->host).path,
+					   .directory = repository->directory,
+					   .checkout = repository->checkout,
+					   .names = checkout->untracked};
 }
 
 void git_keep_masks(struct builder *builder)
@@ -148,26 +201,17 @@ void git_keep_masks(struct builder *builder)
 	if (plan->patterns.count)
 		checkout_around(builder, &checkouts, plan->project);
 	LIST_EACH (rule, &plan->rules) {
-		struct checkout *checkout =
-			rule->access == ACCESS_HIDDEN && rule->outer && rule_shows(rule->outer) &&
-					(rule->rank == RANK_POLICY ||
-					 (path_below(rule->path, plan->project) &&
-					  file_exists(rule->facts)))
-				? checkout_around(builder, &checkouts, path_parent(rule->path))
-				: NULL;
-		const char *name;
+		struct checkout *checkout;
 
-		if (!checkout)
-			continue;
-		name = path_below(rule->path, checkout->repository.checkout);
-		strings_add(&checkout->hidden, name);
-		buffer_format(&checkout->exclude, "/%s\n", pattern_literal(name));
-		buffer_format(&checkout->attributes, "%s", pattern_mask_line(name));
+		if (is_mask(plan, rule) &&
+		    (checkout = checkout_around(builder, &checkouts, path_parent(rule->path))))
+			mask_note(checkout, rule);
 	}
 	LIST_EACH (checkout, &checkouts) {
 		if (checkout->hidden.count && builder->host->tracked &&
 		    (git || (git = helper_find_git(plan, builder->host).path)))
 			tracked_keep(builder, checkout, git, &named);
+		untracked_note(builder, checkout);
 		if (plan->system == SYSTEM_LINUX)
 			info_replace(builder, checkout);
 	}

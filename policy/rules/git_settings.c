@@ -63,7 +63,7 @@ static void file_follow(struct reading *reading, const char *path, struct lead l
 	settings = git_settings_read(builder->host, file.path);
 	if (depth > 0 && !settings.count)
 		return;
-	settings_show(builder, path, SYNTAX_GIT, "", lead);
+	settings_show(builder, path, &format_git, "", lead);
 	strings_extend(&onward.trail, lead.trail.items);
 	strings_add(&onward.trail, file.path);
 	LIST_EACH (link, &file.links)

@@ -1,8 +1,8 @@
 /* The trees in which programs are installed. */
 #pragma once
 
-#include "policy/host/redact.h"
 #include "policy/rules/builder.h"
+#include "policy/settings/formats.h"
 
 /* Whether a directory holds much besides programs: the home or the project, for instance. */
 bool install_is_too_wide(const struct plan *plan, const char *directory);
@@ -38,10 +38,10 @@ struct strings install_command_words(const char *command);
 
 /* settings.c */
 /*
- * Shows a file without its credentials, and with some more text. Returns what is shown of it, or
- * NULL if the policy speaks of the file.
+ * Shows a file, with some more text, and has it judged. Returns the file's own text, or NULL if the
+ * policy speaks of the file.
  */
-const char *settings_show(struct builder *builder, const char *path, enum settings_syntax syntax,
+const char *settings_show(struct builder *builder, const char *path, const struct format *format,
 			  const char *more, struct lead lead);
 /* Grants the file if it holds certificates and no private key. */
 void settings_grant_certificates(struct builder *builder, const char *path, struct lead lead);

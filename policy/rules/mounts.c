@@ -105,7 +105,7 @@ static struct mount private_mount_of(const struct rule *rule)
 	if (rule->facts.kind == FILE_DIRECTORY) {
 		mount.kind = MOUNT_THROWAWAY;
 		mount.is_directory = true;
-	} else if (rule_writes(rule->outer) && !rule->content) {
+	} else if (rule_writes(rule->outer)) {
 		/* Git saves by rename, which fails on a mounted file, but it follows a link. */
 		mount.kind = MOUNT_REDIRECT;
 		mount.source = text_format(INSIDE_COPIES "%s", rule->path);
@@ -121,7 +121,7 @@ static struct mount mount_of(const struct plan *plan, const struct rule *rule)
 
 	if (rule->is_private && rule->outer &&
 	    (rule->facts.kind == FILE_DIRECTORY || rule->outer->access == ACCESS_FRESH ||
-	     (rule_writes(rule->outer) && !rule->content)))
+	     rule_writes(rule->outer)))
 		return private_mount_of(rule);
 	if (rule->content || rule->access == ACCESS_HIDDEN || rule->access == ACCESS_DEVICES) {
 		mount.is_directory = !rule->content && (rule->facts.kind == FILE_DIRECTORY ||
@@ -263,6 +263,40 @@ static void fallbacks_add(struct plan *plan, const struct host *host, size_t sor
 	}
 }
 
+static bool is_pinned_aside(const struct rule *rule)
+{
+	return rule->is_withheld && !rule->is_gits && rule->facts.kind == FILE_REGULAR;
+}
+
+/*
+ * Git would commit a withheld file's copy under a new path, so its directories must keep their
+ * names too. A mount on each would give EXDEV to every `git mv` across it, which is too much for a
+ * default; a pin does not. A sandbox can shed the pins, and policy/withhold/record.h answers that.
+ */
+static void pins_add(struct plan *plan)
+{
+	const char *done = "";
+	size_t count = 0;
+
+	LIST_EACH (rule, &plan->rules) {
+		if (!is_pinned_aside(rule))
+			continue;
+		if (!rule_writes_through(rule->outer) && !plan_copy_of(plan, rule->path))
+			continue;
+		for (const char *path = path_parent(rule->path);
+		     !path_below(done, path) && !text_equal(path, rule->outer->path);
+		     path = path_parent(path))
+			*LIST_ADD(&plan->mounts) =
+				(struct mount){.path = text_format(INSIDE_PINS "/%zu", count++),
+					       .kind = MOUNT_PIN,
+					       .source = path,
+					       .is_directory = true,
+					       .read_only = true,
+					       .origin = "launcher: a withheld file lies below it"};
+		done = rule->path;
+	}
+}
+
 /*
  * A mount point cannot be renamed, but its parents can, and the next launch would then guard the
  * old name. So each writable directory above a guarded path becomes a mount point too.
@@ -273,8 +307,8 @@ static int parents_add(struct plan *plan, const struct host *host, size_t sorted
 	const char *done = "";
 
 	LIST_EACH (rule, &plan->rules) {
-		if (rule->access == ACCESS_READ_WRITE || !file_exists(rule->facts) ||
-		    !rule->outer || !rule_writes_through(rule->outer))
+		if (is_pinned_aside(rule) || rule->access == ACCESS_READ_WRITE ||
+		    !file_exists(rule->facts) || !rule->outer || !rule_writes_through(rule->outer))
 			continue;
 		/* The rules are sorted: parents shared with the last one are done. */
 		for (const char *path = path_parent(rule->path);
@@ -321,6 +355,7 @@ int mounts_plan(struct plan *plan, const struct host *host, struct error *error)
 	fallbacks_add(plan, host, count);
 	if (parents_add(plan, host, mounts_sort(&plan->mounts), error) < 0)
 		return -1;
+	pins_add(plan);
 	mounts_sort(&plan->mounts);
 	mounts_make_lasting(plan, host);
 	return 0;

@@ -8,21 +8,23 @@ static const struct {
 	{{baseline_grant, grants_stated, supplied_grant, install_grant}},
 	{{daemon_grant, matches_hide}},
 	{{stores_grant, tools_grant, cli_files_grant, users_supply, snap_supply}},
-	{{settings_grant, git_grant_settings, git_grant, grants_caches}},
+	{{settings_grant, git_grant_settings, git_grant, grants_caches, project_search}},
 	/*
 	 * Restrict: make read-only what the host obeys, replace the host's files with the
 	 * gateway's, and drop what a planted link named.
 	 */
 	{{git_guard, grants_guard_launcher, gateway_grant}},
 	{{links_distrust}},
+	/* Withhold: judge what would be shown. */
+	{{files_withhold}},
 	/* Seal: hide what no policy can reopen; then its other names, and the ways round it. */
 	{{secrets_seal, gateway_seal}},
 	{{secrets_seal_aliases, secrets_seal_sockets, git_keep_masks}},
 	/* Lower: add what mounts need to give those verdicts. mounts.c goes on from here. */
 	{{secrets_expand_entries}},
 	{{links_restore}},
-	/* Tell what was named and could not be shown. */
-	{{tools_check}},
+	/* Tell what was named and could not be shown, and what is withheld. */
+	{{tools_check, note_supply, record_renew}},
 };
 
 int builder_run(struct builder *builder, struct error *error)

@@ -104,6 +104,8 @@ const char *rule_verdict(const struct rule *rule)
 {
 	if (rule->access == ACCESS_FRESH || (rule->access == ACCESS_READ_WRITE && rule->source))
 		return access_names[ACCESS_HIDDEN];
+	if (rule->is_withheld)
+		return access_names[ACCESS_HIDDEN];
 	if (rule->is_private)
 		return access_names[rule->content ? ACCESS_HIDDEN : ACCESS_COPY_ON_WRITE];
 	if (rule->access == ACCESS_DEVICES)

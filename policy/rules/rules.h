@@ -44,6 +44,10 @@ struct rule {
 	const char *content;
 	/* The host's file never changes: writes go to a layer or a copy that ends with the run. */
 	bool is_private;
+	/* The judge has found a secret in the host's file, or could not read it. */
+	bool is_withheld;
+	/* It is a repository's own file of settings. */
+	bool is_gits;
 	/* Git tracks what is hidden here, and must not take it for deleted. */
 	bool is_tracked;
 	/* One of sandboxHidePatterns matches this very path. */

@@ -1,26 +1,26 @@
-/* Package managers' settings without their credentials, and the certificates that they name. */
+/* Shows package managers' settings, and the certificates that they name. */
 #include <string.h>
 
 #include "base/path.h"
 #include "base/program.h"
-#include "policy/host/redact.h"
-#include "policy/rules/darwin.h"
 #include "policy/rules/install.h"
+#include "policy/withhold/suspects.h"
 
 enum {
-	LARGEST_SETTINGS = 1 << 18,
-	LARGEST_CERTIFICATES = 1 << 22,
+	LARGEST_CERTIFICATES = 1 << 22
 };
 
 #define PNPM_SETTINGS ".config/pnpm/rc"
 
-/* A variable may name the file; or its directory, if a name is given. */
+/*
+ * A variable may name the file; or its directory, if a name is given. The format is that of the
+ * usual name, which a variable may replace by any other.
+ */
 static const struct file {
 	const char *usual, *variable, *name;
-	enum settings_syntax syntax;
 } files[] = {
-	{".npmrc", "NPM_CONFIG_USERCONFIG", .syntax = SYNTAX_NPM},
-	{NULL, "npm_config_userconfig", .syntax = SYNTAX_NPM},
+	{".npmrc", "NPM_CONFIG_USERCONFIG"},
+	{".npmrc", "npm_config_userconfig"},
 	{".yarnrc"},
 	{".yarnrc.yml"},
 	{".bunfig.toml"},
@@ -31,18 +31,18 @@ static const struct file {
 	{"Library/Application Support/pip/pip.conf"},
 	{".pip/pip.conf"},
 	{".config/uv/uv.toml", "UV_CONFIG_FILE"},
-	{".condarc", "CONDARC", .syntax = SYNTAX_CONDA},
-	{NULL, "CONDA_PREFIX", ".condarc", SYNTAX_CONDA},
-	{".mambarc", .syntax = SYNTAX_CONDA},
+	{".condarc", "CONDARC"},
+	{".condarc", "CONDA_PREFIX", ".condarc"},
+	{".mambarc"},
 	{".config/go/env", "GOENV"},
 	{"Library/Application Support/go/env"},
 	{".cargo/config.toml", "CARGO_HOME", "config.toml"},
 	{".cargo/config", "CARGO_HOME", "config"},
 	{".gemrc"},
-	{".config/mise/config.toml", .syntax = SYNTAX_MISE},
+	{".config/mise/config.toml"},
 	{".tool-versions"},
-	{".m2/settings.xml", .syntax = SYNTAX_MAVEN},
-	{".gradle/gradle.properties", "GRADLE_USER_HOME", "gradle.properties", SYNTAX_GRADLE},
+	{".m2/settings.xml"},
+	{".gradle/gradle.properties", "GRADLE_USER_HOME", "gradle.properties"},
 };
 
 static const char *const certificate_variables[] = {"SSL_CERT_FILE",	  "NODE_EXTRA_CA_CERTS",
@@ -78,52 +78,36 @@ static void certificates_follow(struct builder *builder, const char *path, const
 	}
 }
 
-const char *settings_show(struct builder *builder, const char *path, enum settings_syntax syntax,
+const char *settings_show(struct builder *builder, const char *path, const struct format *format,
 			  const char *more, struct lead lead)
 {
 	struct candidate candidate = candidate_of(
 		builder, "/",
 		RULE(path, ACCESS_READ_ONLY, RANK_PROFILE, lead.reason, .content = ""), ALWAYS);
 	struct rule *rule = &candidate.rule;
-	const char *text = rule->facts.kind == FILE_REGULAR
-				   ? builder->host->read(builder->host, rule->path,
-							 LARGEST_SETTINGS)
-				   : "",
-		   *redacted;
+	const char *text = "";
 
-	if (!text || (rule->facts.kind != FILE_REGULAR && !*more) ||
+	if (rule->facts.kind == FILE_REGULAR)
+		text = builder->host->read(builder->host, rule->path, SETTINGS_MOST_BYTES + 1);
+	else if (!*more)
+		return NULL;
+	suspects_add(builder, rule->path, format);
+	if (!text || builder->plan->mode != MODE_ONCALL ||
 	    !builder_may_replace(builder, rule->path))
 		return NULL;
-	if (rule->facts.size > LARGEST_SETTINGS)
-		builder_warn(
-			builder,
-			"%s is too large to be searched for credentials, and is hidden; to use it, grant it with sandboxReadonlyPaths",
-			path);
-	redacted = rule->facts.size > LARGEST_SETTINGS ? "" : settings_redact(text, syntax);
-	rule->content =
-		text_equal(redacted, text) && !*more ? NULL : text_format("%s%s", redacted, more);
+	rule->content = *more ? text_format("%s%s", text, more) : NULL;
 	rule->is_private = true;
-	if (!rule->content &&
-	    rules_decide(&builder->plan->rules, rule->path)->access == ACCESS_READ_ONLY)
-		return text;
-	if (!text_equal(redacted, text))
-		rule->reason = text_format("%s; a copy without its credentials stands in its place",
-					   lead.reason);
 	candidate.named_by = lead.trail;
-	if (rule->content && builder->plan->system == SYSTEM_DARWIN)
-		darwin_copy_lead(builder, &candidate);
-	/* Redaction left nothing, so the file is hidden. */
-	if (rule->content && !*rule->content)
-		*rule = RULE(rule->path, ACCESS_HIDDEN, RANK_PROFILE, "it holds credentials",
-			     .facts = rule->facts);
-	builder_offer(builder, candidate);
-	return redacted;
+	if (rule->content ||
+	    rules_decide(&builder->plan->rules, rule->path)->access != ACCESS_READ_ONLY)
+		builder_offer(builder, candidate);
+	return text;
 }
 
-static void file_show(struct builder *builder, const char *path, enum settings_syntax syntax,
+static void file_show(struct builder *builder, const char *path, const struct format *format,
 		      const char *more)
 {
-	const char *text = settings_show(builder, path, syntax, more,
+	const char *text = settings_show(builder, path, format ? format : &format_text, more,
 					 (struct lead){.reason = "a package manager's settings"});
 
 	if (text)
@@ -144,7 +128,7 @@ static void pnpm_direct(struct builder *builder)
 		path_join(home && *home == '/' ? home
 					       : builder_home_path(builder, ".local/share/pnpm"),
 			  "store"));
-	const char *text = host_text(builder->host, path, LARGEST_SETTINGS), *more = "";
+	const char *text = host_text(builder->host, path, SETTINGS_MOST_BYTES), *more = "";
 
 	if (plan->system == SYSTEM_LINUX && store.facts.kind == FILE_DIRECTORY &&
 	    store.facts.device == builder->host->look(builder->host, plan->project).device &&
@@ -154,7 +138,7 @@ static void pnpm_direct(struct builder *builder)
 			variable_put(&plan->environment, "pnpm_config_store_dir", store.path);
 	}
 	if (plan->mode == MODE_ONCALL)
-		file_show(builder, path, SYNTAX_KEYS, more);
+		file_show(builder, path, &format_ini, more);
 	else if (*more)
 		builder_give(builder, path, text_format("%s%s", text ? text : "", more), 0644);
 }
@@ -164,19 +148,20 @@ void settings_grant(struct builder *builder)
 	const struct plan *plan = builder->plan;
 
 	pnpm_direct(builder);
-	if (plan->mode != MODE_ONCALL)
+	if (!builder->seeks_secrets)
 		return;
 	TABLE_EACH (file, files) {
 		const char *named = file->variable
 					    ? variable_get(plan->environment.items, file->variable)
 					    : NULL;
+		const char *usual = builder_home_path(builder, file->usual);
+		const struct format *format = format_of(path_join("/", file->usual));
 
 		if (named && *named == '/')
-			file_show(builder, path_join(named, file->name ? file->name : ""),
-				  file->syntax, "");
-		if (file->usual)
-			file_show(builder, builder_home_path(builder, file->usual), file->syntax,
+			file_show(builder, path_join(named, file->name ? file->name : ""), format,
 				  "");
+		if (file == files || !text_equal(file->usual, file[-1].usual))
+			file_show(builder, usual, format, "");
 	}
 	/* conda keeps one in each installation too. */
 	LIST_EACH (directory, &builder->tool_directories)
@@ -184,7 +169,9 @@ void settings_grant(struct builder *builder)
 				     (const char *const[]){"bin", "condabin", NULL}) &&
 		    !text_equal(path_parent(*directory), plan->home))
 			file_show(builder, path_join(path_parent(*directory), ".condarc"),
-				  SYNTAX_CONDA, "");
+				  &format_yaml, "");
+	if (plan->mode != MODE_ONCALL)
+		return;
 	TABLE_EACH (name, certificate_variables) {
 		const char *path = variable_get(plan->environment.items, *name);
 

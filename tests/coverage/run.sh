@@ -8,8 +8,9 @@ build=$PWD/build-coverage
 if [ "${1:-}" != --inside ]; then
 	mkdir -p "$build"
 	clang -O2 -fPIC -c -o "$build/counters.o" tests/coverage/counters.c
-	[ -e "$build/build.ninja" ] || CC=clang meson setup "$build" -Dtests=enabled -Doptimization=0 \
+	[ -e "$build/build.ninja" ] || CC=clang CXX=clang++ meson setup "$build" -Dtests=enabled -Doptimization=0 \
 		-Dwerror=false -Dc_link_args="-fprofile-instr-generate $build/counters.o" \
+		-Dcpp_link_args="-fprofile-instr-generate $build/counters.o" \
 		-Dc_args='-fprofile-instr-generate -fcoverage-mapping -fprofile-update=atomic -mllvm -runtime-counter-relocation' >/dev/null
 	ninja -C "$build" all meson-test-prereq >/dev/null
 	# shellcheck disable=SC2046

@@ -200,21 +200,27 @@ int overlays_mount(struct overlays *overlays, int session_fd, struct error *erro
 	return 0;
 }
 
+static const char *copy_view(const struct plan *plan, const char *path)
+{
+	return text_format("%s/" COPY_VIEW "%s", plan->overlay.mount_root, path);
+}
+
 int overlays_amend(const struct overlays *overlays, struct mounts *mounts, struct error *error)
 {
 	LIST_EACH (mount, mounts) {
-		const struct layer *layer = layers_find(
-			&overlays->layers, mount->kind == MOUNT_PIN ? mount->source : mount->path);
+		const bool pins_project = text_equal(mount->path, INSIDE_PIN);
+		const struct layer *layer =
+			layers_find(&overlays->layers, pins_project ? mount->source : mount->path);
 
-		if (mount->kind == MOUNT_PIN && layer)
+		if (pins_project && layer)
 			mount->source = path_join(overlay_view(overlays, layer),
 						  path_below(mount->source, layer->path));
+		else if (mount->kind == MOUNT_PIN && plan_copy_of(overlays->plan, mount->source))
+			mount->source = copy_view(overlays->plan, mount->source);
 		if (mount->kind != MOUNT_LAYER)
 			continue;
 		if (plan_copy_of(overlays->plan, mount->path)) {
-			mount->source =
-				text_format("%s/" COPY_VIEW "%s",
-					    overlays->plan->overlay.mount_root, mount->path);
+			mount->source = copy_view(overlays->plan, mount->path);
 		} else if (strings_contain(&overlays->read_only, mount->path)) {
 			mount->kind = MOUNT_BIND;
 			mount->source = mount->path;

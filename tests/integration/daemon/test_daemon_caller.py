@@ -184,10 +184,10 @@ def test_the_owners_directory_and_profile_for_a_cli(user_box):
     claude = {"name": "a", "cliId": "claude-code", "cliConfigDir": "~/work"}
     for mode in ONCALL, SCRATCH:
         assert box.output("cat $CLAUDE_CONFIG_DIR/.cred*", {**mode, **claude}) == login
-    box.write(".codex/fast.config.toml", "fast")
-    box.write(".codex/slow.config.toml", "slow")
+    box.write(".codex/fast.config.toml", "fast = 1")
+    box.write(".codex/slow.config.toml", "slow = 1")
     codex = {**ONCALL, "name": "b", "cliId": "codex", "codexProfile": "fast"}
-    assert box.output("cat $CODEX_HOME/*.toml", codex) == "fast"
+    assert box.output("cat $CODEX_HOME/*.toml", codex) == "fast = 1"
     assert box.json("plan", "--policy", json.dumps(codex))["command"][-2:] == ["--profile", "fast"]
     assert "ignored" in warnings(box, {**codex, "codexProfile": "../x"})[0]
 

@@ -102,7 +102,7 @@ def test_variables_and_the_command_follow_their_paths_into_the_farm(mac):
 
 def test_temporary_files_and_modules_have_a_place(mac):
     script = 'mkdir ${TMPDIR}x "$CLANG_MODULE_CACHE_PATH"; ls $TMPDIR'
-    assert mac.output(script).split() == ["clang-modules", "x"]
+    assert mac.output(script).split() == ["botmux-sandbox.txt", "clang-modules", "x"]
 
 
 def test_the_systems_roots_are_named_unless_the_caller_has_chosen(mac):

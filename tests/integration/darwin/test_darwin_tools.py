@@ -41,7 +41,7 @@ def test_settings_are_shown_without_their_credentials(box, policy, layout):
     view = View(box, policy)
     assert set(map(view.verdict, files)) == {"read-only" if layout == "clean" else "hidden"}
     seen = box.output("cd; cat " + " ".join(f"'{name}'" for name in SETTINGS), policy, ONE)
-    assert seen.count("corp.example") == len(SETTINGS) and "SECRET" not in seen
+    assert all(kept in seen for kept, _ in SETTINGS.values()) and "SECRET" not in seen
     script = "cat ~/.cargo/bin/tool; git config user.email; git config user.name"
     assert box.output(script, policy, ONE) == "beside\nann@corp.example\ncorp.example\n"
 

@@ -40,8 +40,9 @@ def test_the_server_gets_the_value_and_the_sandbox_none(box, sites, mode, more):
     assert box.output(script, policy, env=env) == "alias kept='1'\napi.test\n"
     assert sites.tokens() == {SECRET}
     assert found_inside(box, policy, [SECRET], env=env) == []
+    passing = {**mode, "sandboxPassEnv": ["TOKEN"], "sandboxReadonlyPaths": ["~/.bashrc"]}
     assert {"/proc/self/environ", str(box.home / ".bashrc")} <= set(
-        found_inside(box, mode, [SECRET], env=env)
+        found_inside(box, passing, [SECRET], env=env)
     )
 
 

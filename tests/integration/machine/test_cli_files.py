@@ -53,9 +53,10 @@ def test_a_hook_that_the_bot_wrote_opens_nothing(box):
 def test_instructions_are_shown_read_only_and_current_where_asked(box, cli):
     directory, names = FILES[cli]
     for name in [*names, "history.jsonl"]:
-        box.write(f".{directory}/{name}", "1")
+        box.write(f".{directory}/{name}", "#1")
     box.link(f".{directory}/skills/linked", box.write("dotfiles/skill/SKILL.md", "1").parent)
     script = READ % " ".join([*names, "skills/linked/SKILL.md", "history.jsonl"])
+    script = f"({script}) | tr -d '#'"
     own, bot = {**ONCALL, "cliId": cli}, {**ONCALL, "cliId": cli, "name": "bot"}
     assert (box.output(script, own), box.output(script, bot)) == ("11111", "")
     box.sh(f"sed -i s/1/2/ ~/.{directory}/{names[0]}")
@@ -78,11 +79,12 @@ def test_codex_has_its_instruction_file(box):
 )
 def test_settings_follow_the_owners_until_the_bot_changes_them(box, policy, name):
     read = READ % name.partition("/")[2]
-    for text in '{"a": 1}', '{"a": 2}':
+    form = '{"a": %d}' if name.endswith("json") else "a = %d"
+    for text in form % 1, form % 2:
         box.write(name, text)
         assert box.output(read, policy) == text
     box.output(f"{read}; echo {{}} >{name.partition('/')[2]}", policy)
-    box.write(name, '{"a": 3}')
+    box.write(name, form % 3)
     assert box.output(read, policy) == "{}\n"
 
 

@@ -120,11 +120,6 @@ def test_what_another_sandbox_planted_opens_nothing(box):
     assert box.readable(secrets, ONCALL) == []
 
 
-@pytest.mark.parametrize("text", ['registry.token = "SECRET"', "#" * 300_000 + "SECRET"], ids=len)
-def test_settings_of_which_nothing_is_left_are_hidden(box, text):
-    assert box.readable([box.write(".cargo/config.toml", text)], ONCALL) == []
-
-
 def test_the_policy_still_hides_a_tool(box):
     program(box, "opt/tool/bin/tool", "echo ran")
     box.write(".cargo/config.toml", 'token = "x"\n[net]\n')
@@ -194,8 +189,9 @@ SETTINGS = {
     ".config/go/env": "GOPROXY=https://a:SECRET@corp.example,https://b:SECRET@other.example\n",
     ".cargo/config.toml": "[registries.c]\nindex = 'https://corp.example'\ntoken = 'SECRET'\n",
     ".gradle/gradle.properties": "systemProp.http.proxyHost=corp.example\nanyName=SECRET\n",
-    ".m2/settings.xml": "<settings><!-- SECRET --><servers><server><id>SECRET</id></server>"
-    "</servers><proxies><password>SECRET</password></proxies><url>corp.example</url></settings>",
+    ".m2/settings.xml": "<settings><!-- <password>SECRET</password> --><servers><server><id>a</id>"
+    "<passphrase>SECRET</passphrase></server></servers>"
+    "<proxies><password>SECRET</password></proxies><url>corp.example</url></settings>",
     ".gitconfig": '[url "https://SECRET@corp.example/"]\ninsteadOf = c:\n'
     "[http]\nextraHeader = A: \\\nSECRET\n[github]\ntoken = SECRET\n",
 }
@@ -330,6 +326,7 @@ def test_a_scope_is_no_secret_whatever_its_name(box):
     scope = "npmScopes:\n  design-tokens:\n    npmRegistryServer: https://corp/\n"
     box.write(".yarnrc.yml", scope + "    npmAuthToken: secret\nnpmAuthToken:\n  secret\n")
     box.write(".bunfig.toml", '[install.scopes]\n"@turnkey" = "https://u:secret@corp/"\n')
-    box.write(".cargo/config.toml", '[env]\nAPI = "secret"\n')
-    expected = scope + '[install.scopes]\n"@turnkey" = "https://corp/"\n[env]\n'
+    box.write(".cargo/config.toml", '[env]\nAPI = "hunter2"\nLOG = "debug"\n')
+    expected = scope + '    npmAuthToken: ""\nnpmAuthToken:\n  ""\n'
+    expected += '[install.scopes]\n"@turnkey" = "https://corp/"\n[env]\nAPI = ""\nLOG = "debug"\n'
     assert box.output("cd; cat .yarnrc.yml .bunfig.toml .cargo/config.toml", ONCALL) == expected

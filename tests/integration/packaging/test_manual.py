@@ -12,8 +12,9 @@ from test_confinement import ROWS
 pytest_plugins = ["network_fixtures", "sites"]
 
 SOURCE = Path(__file__).resolve().parents[3]
-LAUNCH, POLICY, SANDBOX, NETWORK = (
-    f"man/botmux-{page}.scd" for page in ("launch.1", "policy.5", "sandbox.7", "network.7")
+LAUNCH, POLICY, SANDBOX, NETWORK, SECRETS = (
+    f"man/botmux-{page}.scd"
+    for page in ("launch.1", "policy.5", "sandbox.7", "network.7", "secrets.7")
 )
 
 
@@ -37,7 +38,7 @@ def box(user_box):
     return user_box
 
 
-@pytest.mark.parametrize("name", [LAUNCH, "README.md", "README.zh-CN.md"])
+@pytest.mark.parametrize("name", [LAUNCH, SECRETS, "README.md", "README.zh-CN.md"])
 def test_the_transcripts_are_real(box, sites, name):
     box.write(".ssh/id_ed25519", "key")
     box.write(".config/gh/hosts.yml", "github.com:\n    oauth_token: the-real-token\n")

@@ -22,3 +22,13 @@ def test_where_a_write_to_the_project_goes(box, policy, reaches_host):
     result = box.run("echo new > file; cat file", policy, ["--session", "one"])
     assert (result.returncode, result.stdout, result.stderr) == (0, "new\n", "")
     assert (box.project / "file").read_text() == ("new\n" if reaches_host else "old\n")
+
+
+@pytest.mark.parametrize(
+    "policy", [{}, {"sandboxHidePaths": ["~/x"]}, {"sandbx": True}, {"sandbox": None}], ids=str
+)
+def test_an_object_with_no_mode_is_oncall_and_an_arrays_entry_is_off(box, policy):
+    key = box.write(".ssh/id_ed25519", "secret")
+    assert box.readable([key], policy) == []
+    assert box.readable([key], [policy]) == [key]
+    assert "nothing is protected" in box.run("true", [policy]).stderr

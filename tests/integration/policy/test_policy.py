@@ -70,7 +70,7 @@ def test_a_policy_is_read_however_it_was_saved(box, saved):
         ('{"scratchTmpfsSizeMb": 1e30}', "1:24: scratchTmpfsSizeMb", "whole number"),
         ('{"scratchStorage": "ram"}', "1:20: scratchStorage", '"tmpfs" or "disk"'),
         ('{"sandboxNetwork": "false"}', "1:20: sandboxNetwork", "without quotes"),
-        ('{"sandboxReview": true}', "1:19: sandboxReview", "the mode is off"),
+        ('[{"sandboxReview": true}]', "1:20: sandboxReview", "the mode is off"),
         ('{"larkAppId": "../other"}', "1:15: larkAppId", "names a directory"),
         ('{"larkAppId": ".."}', "1:15: larkAppId", "not dots alone"),
         ('{"envPolicy": {}}', "1:15: envPolicy", '"mode" is missing'),
@@ -176,8 +176,9 @@ def test_an_endless_policy_is_refused(box):
     "policy, variable, option, mode",
     [
         (None, None, None, "oncall"),
-        ({}, None, None, "off"),
-        ({"sandbox": None}, "", None, "off"),
+        ({}, None, None, "oncall"),
+        ([{}], None, None, "off"),
+        ({"sandbox": None}, "", None, "oncall"),
         ({"sandbox": True}, "0", None, "oncall"),
         ({"sandbox": "scratch"}, "false", None, "scratch"),
         ({"sandbox": False, "readIsolation": True}, None, None, "oncall"),
@@ -197,8 +198,8 @@ def test_an_unclear_mode_is_refused(box):
     refused(box.run("echo ran", ONCALL, ["--mode", "on"]), "--mode", '"on"')
 
 
-def test_a_policy_with_no_sandbox_says_so_in_one_line(box):
-    result = box.run("echo ran", {"name": "bare"})
+def test_an_entry_with_no_sandbox_says_so_in_one_line(box):
+    result = box.run("echo ran", [{"name": "bare"}])
     assert result.stdout == "ran\n"
     assert len(result.stderr.splitlines()) == 1 and "off" in result.stderr
     assert box.run("true", {"sandbox": False}).stderr == ""
@@ -272,7 +273,7 @@ def test_wrong_usage_is_refused(box, arguments, words):
 
 
 def test_help_and_version(box):
-    assert box.launcher("--version").stdout.startswith("botmux-launch 1.")
+    assert box.launcher("--version").stdout.startswith("botmux-launch 2.")
     assert "explain" in box.launcher("--help").stdout
     assert "--expect" in box.launcher("land", "--help").stdout
     assert box.launcher("help", "land").stdout == box.launcher("land", "-h").stdout

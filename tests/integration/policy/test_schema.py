@@ -76,8 +76,9 @@ VALID = RICH + [
     network(version=1.0, hostPorts=[80] * 256),
 ]
 INVALID = [
-    {"sandboxHosts": {}},
-    {"sandboxCredentials": ["github"]},
+    {"sandbox": "off", "sandboxHosts": {}},
+    {"sandbox": False, "sandboxCredentials": ["github"]},
+    *(oncall(sandboxPassEnv=bad) for bad in ("A", ["A*B"], ["A=1"], [""])),
     *(oncall(sandboxHosts=bad) for bad in (["a"], {"allow": ["http://a"]}, {"otherwise": "deny"})),
     *(oncall(sandboxCredentials=bad) for bad in (["npm"], ["cli", "cli"], [{"env": "T"}])),
     *(oncall(sandboxCredentials=[{**KEPT, key: []}]) for key in ("hosts", "methods", "value")),
@@ -99,8 +100,8 @@ INVALID = [
     oncall(sandboxDns="1.1.1.1"),
     oncall(sandboxPublishPorts=[0]),
     {"workingDirs": [], "defaultWorkingDir": "src"},
-    {"sandboxReview": True},
-    {"sandboxLimits": {"memoryMb": 1}},
+    {"sandbox": "off", "sandboxReview": True},
+    {"sandbox": "off", "sandboxLimits": {"memoryMb": 1}},
     {**network(), "sandbox": "off"},
     oncall(backendType="zellij"),
     oncall(sandboxHidePaths=["~ann"]),
@@ -218,7 +219,7 @@ def reader_verdicts(box, bots):
 
 def agreed_verdicts(box, bots):
     verdicts = reader_verdicts(box, bots)
-    assert [(ok, bot) for bot, ok in zip(bots, verdicts) if VALIDATOR.is_valid(bot) != ok] == []
+    assert [(ok, bot) for bot, ok in zip(bots, verdicts) if VALIDATOR.is_valid([bot]) != ok] == []
     return verdicts
 
 
@@ -230,8 +231,10 @@ def test_the_schema_is_sound_and_describes_every_field():
 
 
 def test_the_table_one_by_one(user_box):
-    rows = [(bot, True) for bot in [*VALID, RICH, []]]
-    rows += [(bot, False) for bot in [*INVALID, [RICH], [{}, {"sandbox": 1}]]]
+    rows = [(bot, True) for bot in [*VALID, RICH, [], {"sandboxReview": True}]]
+    rows += [
+        (bot, False) for bot in [*INVALID, [RICH], [{}, {"sandbox": 1}], [{"sandboxReview": True}]]
+    ]
     for policy, valid in rows:
         result = user_box.launcher("check", "--policy", "-", input=json.dumps(policy))
         assert (result.returncode == 0, VALIDATOR.is_valid(policy)) == (valid, valid), policy
@@ -267,7 +270,7 @@ def test_ajv_agrees(user_box, tools):
         const ajv = new (require("ajv"))({logger: {log: fail, warn: fail, error: fail}});
         const [schema, bots] = JSON.parse(require("fs").readFileSync(0));
         const valid = ajv.compile(schema);
-        console.log(JSON.stringify(bots.map((bot) => valid(bot))));
+        console.log(JSON.stringify(bots.map((bot) => valid([bot]))));
     """
     result = user_box.execute(
         ["node", "-e", script],

@@ -13,16 +13,19 @@ tool_output_token_limit = 9
 [mcp_servers.a]
 command = "server"
 bearer_token_env_var = "NAME"
-%s[mcp_servers.a.env]
-%s[model_providers.p]
+args = ["--api-key",
+ "%s"]
+bearer_token = "%s"
+http_headers.X = "%s"
+[mcp_servers.a.env]
+SITE = "%s"
+[mcp_servers]
+b = { command = "other", env = { A = "%s" } }
+[model_providers.p]
 base_url = "https://example.com/v1?api-version=1"
 experimental_bearer_token = "own"
 """
-FOREIGN = (
-    """args = ["--api-key",\n "foreign"]\nenv = { A = "foreign" }\nbearer_token = "foreign"\n"""
-    + 'http_headers.X = "foreign"\n',
-    'SITE = "foreign"\n',
-)
+FOREIGN = ("foreign",) * 5
 CLAUDE, CODEX = ({**ONCALL, "name": "bot", "cliId": cli} for cli in ("claude-code", "codex"))
 
 
@@ -51,7 +54,7 @@ def test_codex_gets_no_token_of_an_mcp_server(box, is_copied_already):
     if is_copied_already:
         box.write(".botmux/bots/bot/codex/config.toml", CONFIG % FOREIGN)
     output = box.output("cat $CODEX_HOME/*.toml", {**CODEX, "codexProfile": "fast"})
-    assert output == CONFIG % ("", "") * 2
+    assert output == CONFIG % (("",) * 5) * 2
 
 
 @pytest.mark.parametrize("mode", [ONCALL, SCRATCH])
@@ -88,19 +91,20 @@ def test_audit_is_quiet_on_a_clean_machine(box, mode):
     assert audit(box, mode, env=env) == {}
 
 
-@pytest.mark.parametrize("mode", [ONCALL, SCRATCH])
-def test_each_line_that_audit_gives_withholds_its_credential(box, mode):
+def test_each_line_that_audit_gives_withholds_its_credential(box):
+    mode = SCRATCH
     box.write(".bashrc", f"export ANY={TOKEN}\n")
     box.write(".zshrc", "export DB_PASSWORD=A1b2A1b2\n")
     box.write(".ssh/id_ed25519", "A1b2")
     box.write(".npmrc", "//example.com/:_authToken=A1b2A1b2\nregistry=https://example.com/\n")
-    box.write(box.project / "api/.env", "A=A1b2")
+    box.write(box.project / "api/.env", "KEY=A1b2")
     box.write(box.project / ".mcp.json", json.dumps({"env": {"X": TOKEN}}))
     env = {"ODD": TOKEN, "DEPLOY_TOKEN": "A1b2A1b2", "DB": "pg://u:A1b2@h/", "GH_TOKEN": TOKEN}
     found, policy = audit(box, mode, env=env), dict(mode)
     places = {"ODD", "DEPLOY_TOKEN", "DB", ".bashrc", ".zshrc"}
     places |= {"src/project/api/.env", "src/project/.mcp.json"}
-    assert set(found) == places | ({".ssh/id_ed25519", ".npmrc"} if mode == SCRATCH else set())
+    assert set(found) == places | {".ssh/id_ed25519", ".npmrc"}
+    assert audit(box, ONCALL, env=env) == {}
     for line in found.values():
         ((field, items),) = json.loads(f"{{{line}}}").items()
         policy[field] = policy.get(field, []) + items

@@ -36,7 +36,7 @@ def test_a_session_keeps_its_policy_and_the_next_gets_the_new_one(box):
     box.write(".botmux/bots.json", "broken")
     more = {"cwd": "/", "env": {"BOTMUX_SANDBOX": "scratch"}}
     assert box.readable([file], None, ["--bot", "a", "--mode", "off", *SESSION], **more) == []
-    assert box.output("pwd", None, SESSION, **more) == f"{box.project}\n"
+    assert box.output("pwd", None, SESSION, cwd="/") == f"{box.project}\n"
 
 
 @pytest.mark.macos
@@ -218,16 +218,22 @@ def test_a_session_of_format_1_opens(box):
     assert os.listdir(box.project) == ["new"]
 
 
-def test_a_resume_that_asks_for_something_else_is_told(box):
+def test_a_resume_that_stays_pinned_is_told(box):
     box.output("true", {**OFF, "name": "a"}, SESSION)
     assert box.run("true", {**OFF, "name": "a"}, SESSION).stderr == ""
-    for more in (
-        {"env": {"BOTMUX_SANDBOX": "1"}, "options": SESSION},
-        {"policy": {**ONCALL, "name": "a"}, "options": SESSION},
-        {"options": [*SESSION, "--review"]},
-        {"options": [*SESSION, "--workdir", "/tmp"]},
-    ):
-        assert "keeps what it started with: bot a, mode off" in box.run("true", **more).stderr
+    box.write(".botmux/bots.json", json.dumps([{**ONCALL, "name": "a"}]))
+    for options in ["--bot", "a"], ["--workdir", "/tmp"]:
+        result = box.run("true", None, [*SESSION, *options])
+        assert "keeps what it started with: bot a, mode off" in result.stderr
+
+
+def test_an_array_that_has_become_stricter_is_told_of(box):
+    bot, options = {**ONCALL, "name": "a", "sandboxHidePatterns": ["a"]}, ["--bot", "a", *SESSION]
+    box.write(".botmux/bots.json", json.dumps([{**bot, "env": {"A": "b"}, "workingDir": "."}]))
+    assert [box.run("true", None, options).stderr for _ in range(2)] == ["", ""]
+    for more in {"sandboxNetwork": False}, {"sandboxHidePatterns": ["b"]}:
+        box.write(".botmux/bots.json", json.dumps([{**bot, **more}]))
+        assert "keeps what it started with" in box.run("true", None, options).stderr
 
 
 def test_the_callers_key_does_not_stand_in_for_the_bots(box):

@@ -1,0 +1,272 @@
+#include "launcher/resume.h"
+
+#include "base/child.h"
+#include "base/program.h"
+#include "launcher/bots.h"
+#include "policy/json/write.h"
+
+/* The policy's file as it is now. */
+struct source {
+	struct bots bots;
+	/* The session's bot in it; else NULL, and why not. */
+	const struct json *bot;
+	struct error trouble;
+	bool exists, is_read;
+};
+
+static bool names_policy(const struct options *options)
+{
+	return options->policy || options->bot;
+}
+
+static struct source source_read(const struct policy *pinned, const struct options *options,
+				 const struct host *host)
+{
+	const struct options again = {.policy = names_policy(options) ? options->policy
+								      : pinned->file};
+	struct source source = {.exists = again.policy || options->bot};
+
+	source.is_read =
+		source.exists && bots_read(&source.bots, &again, host, &source.trouble) == 0;
+	if (source.is_read &&
+	    bots_select(&source.bots, pinned->app_id ? pinned->app_id : pinned->name, &source.bot,
+			&source.trouble) < 0)
+		source.bot = NULL;
+	return source;
+}
+
+static int change_refuse(const struct session *session, const char *has, const char *asked,
+			 const char *cure, struct error *error)
+{
+	return error_set(error, ERROR_USAGE,
+			 "session %s has %s, and cannot resume with %s; %s, or start a new session",
+			 session->id, has, asked, cure);
+}
+
+static int mode_refuse(const struct session *session, enum mode asked, struct error *error)
+{
+	const char *own = mode_names[session->policy.mode];
+
+	return change_refuse(session, text_format("the mode %s", own),
+			     text_format("the mode %s", mode_names[asked]),
+			     text_format("give --mode %s", own), error);
+}
+
+/* What a session's stored changes depend on cannot change. */
+static int replacement_check(const struct policy *given, const struct session *session,
+			     const struct host *host, struct error *error)
+{
+	const struct policy *pinned = &session->policy;
+
+	if (given->mode != pinned->mode)
+		return mode_refuse(session, given->mode, error);
+	if (given->review && !pinned->review)
+		return change_refuse(session, "no review", "review", "leave that out", error);
+	if (!given->review && pinned->review)
+		return change_refuse(session, "review", "a policy that has none", "add --review",
+				     error);
+	if (session_is_elsewhere(session, host, given->workdir) &&
+	    !text_equal(host_expand(host, given->workdir), pinned->workdir))
+		return change_refuse(session, text_format("the project %s", pinned->workdir),
+				     given->workdir, "name that with --workdir", error);
+	if (policy_storage(given) != policy_storage(pinned))
+		return change_refuse(session, "another scratchStorage", "this policy's",
+				     "put that back", error);
+	if (policy_storage(given) == STORAGE_DISK && given->fuse_only != pinned->fuse_only)
+		return change_refuse(session, "another sandboxOverlay", "this policy's",
+				     "put that back", error);
+	return 0;
+}
+
+static int replacement_take(struct policy *policy, const struct session *session,
+			    const struct bots *bots, const struct options *options,
+			    const struct host *host, struct error *error)
+{
+	const struct policy pinned = *policy;
+	struct options kept = *options;
+
+	/* --review need not be given again. */
+	if (pinned.review && !pinned.states_review && !field_optional(bots->root, "sandboxReview"))
+		kept.review = true;
+	if (bots_take(policy, bots, &kept, host, error) < 0 ||
+	    replacement_check(policy, session, host, error) < 0)
+		return -1;
+	policy->workdir = pinned.workdir;
+	policy->stays_layered = pinned.stays_layered;
+	policy->predates_judge = pinned.predates_judge;
+	policy->replaces_pinned = true;
+	if (pinned.file_is_secret && !text_equal(pinned.file, policy->file))
+		policy->later_file = pinned.file;
+	return 0;
+}
+
+/* The daemon passes the mode that it has frozen, and a bots.json may have changed since. */
+static int request_check(const struct session *session, const struct source *source,
+			 const struct options *options, const struct host *host,
+			 struct error *error)
+{
+	const struct policy *pinned = &session->policy;
+	const bool is_by_array = options->daemon || names_policy(options);
+	const char *forced = variable_get(host->environment, "BOTMUX_SANDBOX");
+	const bool is_forced =
+		text_matches_any(forced ? forced : "", ARGUMENTS("1", "oncall", "scratch"));
+	struct policy asked;
+	bool is_asked;
+
+	if (options->daemon && options->bot && !policy_answers_to(pinned, options->bot))
+		return error_set(error, ERROR_USAGE,
+				 "session %s belongs to the bot %s; give %s a session of its own",
+				 session->id, pinned->id, options->bot);
+	if (bots_read_mode(&asked, source->bot, options, host, error) < 0)
+		return -1;
+	is_asked =
+		is_by_array ? options->mode && asked.mode != MODE_OFF : options->mode || is_forced;
+	if (is_asked && asked.mode != pinned->mode)
+		return mode_refuse(session, asked.mode, error);
+	if (options->review && !pinned->review && !options->daemon)
+		return change_refuse(session, "no review", "--review", "leave that out", error);
+	return 0;
+}
+
+static bool fields_differ(const struct policy *pinned, const struct json *bot)
+{
+	JSON_EACH (field, bot) {
+		struct json_writer now = {0}, then = {0};
+		const struct json *stored = json_member(pinned->json, field->key);
+
+		if (!policy_pins_key(field->key) || field->kind == JSON_NULL)
+			continue;
+		if (!stored)
+			return true;
+		json_put_value(&now, NULL, field);
+		json_put_value(&then, NULL, stored);
+		if (!buffer_equal(json_finish(&now), json_finish(&then)))
+			return true;
+	}
+	return false;
+}
+
+/* A caller who asks for something else must not believe that they got it. */
+static void difference_tell(const struct policy *pinned, const struct json *bot,
+			    const struct options *options, const struct host *host)
+{
+	struct policy asked;
+	bool differs;
+
+	bots_read_mode(&asked, bot, options, host, &(struct error){0});
+	differs = (asked.review || options->review) && !pinned->review;
+	if (options->mode || (bot && names_policy(options)))
+		differs |= asked.mode != pinned->mode;
+	if (bot && names_policy(options) && !options->daemon)
+		differs |= fields_differ(pinned, bot);
+	if (options->bot)
+		differs |= !policy_answers_to(pinned, options->bot);
+	if (options->workdir)
+		differs |= !text_equal(host_resolve(host, host_expand(host, options->workdir)).path,
+				       host_resolve(host, pinned->workdir).path);
+	if (differs)
+		notice("warning: session %s keeps what it started with: bot %s, mode %s%s, project %s",
+		       options->session, pinned->id, mode_names[pinned->mode],
+		       pinned->review ? " with review" : "", pinned->workdir);
+}
+
+/* The values may be secrets, so a session stores only the names. */
+static void values_refill(struct policy *pinned, const struct json *bot,
+			  const char *const *fallback, bool is_quiet)
+{
+	LIST_EACH (variable, &pinned->env) {
+		const struct json *value = field_optional(json_member(bot, "env"), variable->name);
+
+		variable->value = value && !json_is_container(value)
+					  ? value->text
+					  : variable_get(fallback, variable->name);
+		if (!variable->value && !is_quiet)
+			notice("warning: %s stays unset: a session stores no values, and the policy now has none for it",
+			       variable->name);
+	}
+}
+
+/* Takes from the policy as it is now, valid or not, what a session does not store. */
+static int pinned_complete(struct policy *pinned, const struct source *source,
+			   const struct options *options, const struct host *host,
+			   struct error *error)
+{
+	const struct bots *bots = &source->bots;
+	struct policy now;
+
+	if (source->exists && !source->bot) {
+		if (options->daemon && !options->bot && bots->root &&
+		    bots->root->kind == JSON_OBJECT)
+			return error_set(
+				error, ERROR_USAGE,
+				"session %s belongs to the bot %s, not to that of --policy; give each its own sessions",
+				options->session, pinned->id);
+		if (names_policy(options) || pinned->env.count > 0)
+			notice("warning: session %s resumes with the policy that it stored: %s",
+			       options->session, source->trouble.message);
+	}
+	policy_read(&now, source->bot, &(struct faults){0});
+	if (bots->file && (!source->bot || now.file_is_secret)) {
+		if (text_equal(bots->file, pinned->file))
+			pinned->file_is_secret = true;
+		else
+			pinned->later_file = bots->file;
+	}
+	pinned->login_sources = bots_login_sources(bots);
+	pinned->app_secrets = bots_secrets(bots, host);
+	values_refill(pinned, source->bot, source->exists ? NULL : host->environment,
+		      options->daemon);
+	difference_tell(pinned, source->bot, options, host);
+	return 0;
+}
+
+/* Changes on disk stay with their project, even if a link now leads elsewhere. */
+static int project_settle(struct policy *policy, const struct session *session,
+			  const struct options *options, const struct host *host,
+			  struct error *error)
+{
+	if (options->daemon && session_is_elsewhere(session, host, options->workdir)) {
+		policy->workdir = options->workdir;
+		policy->stays_layered = false;
+	} else if (session->plan && session->plan->storage == STORAGE_DISK &&
+		   !text_equal(host_resolve(host, policy->workdir).path, session->plan->project)) {
+		if (session_project_check(session, host, error) < 0)
+			return -1;
+		policy->workdir = session->plan->project;
+	}
+	return 0;
+}
+
+/* A file that cannot be read may be a stricter policy. An array would have changed nothing. */
+static bool names_object(const struct source *source, const struct options *options)
+{
+	if (options->daemon || !names_policy(options))
+		return false;
+	if (source->is_read)
+		return source->bots.root->kind != JSON_ARRAY;
+	return !options->bot;
+}
+
+int resume_policy(struct policy *policy, const struct session *session,
+		  const struct options *options, const struct host *host, struct error *error)
+{
+	const struct source source = source_read(&session->policy, options, host);
+	struct faults faults = {0};
+
+	*policy = session->policy;
+	if (project_settle(policy, session, options, host, error) < 0)
+		return -1;
+	if (names_object(&source, options)) {
+		if (source.is_read)
+			return replacement_take(policy, session, &source.bots, options, host,
+						error);
+		*error = source.trouble;
+		return -1;
+	}
+	if (request_check(session, &source, options, host, error) < 0 ||
+	    pinned_complete(policy, &source, options, host, error) < 0 ||
+	    bots_add_options(policy, options, host, error) < 0)
+		return -1;
+	policy_validate(policy, host, &faults);
+	return faults_verdict(&faults, error);
+}

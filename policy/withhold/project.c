@@ -1,0 +1,105 @@
+/* Searches the project, and each checkout that the policy grants, for suspects and repositories. */
+#include <errno.h>
+
+#include "base/path.h"
+#include "policy/host/git.h"
+#include "policy/withhold/record.h"
+#include "policy/withhold/suspects.h"
+#include "policy/withhold/withhold.h"
+
+/* Packages and build products: too many to look at, and their keys are others' test data. */
+static bool is_bulk(const char *path)
+{
+	static const char *const names[] = {"node_modules", "site-packages", "__pycache__", NULL};
+	static const char *const cargos[] = {"debug", "release", NULL};
+	const char *name = path_name(path);
+
+	if (text_matches_any(name, cargos))
+		return text_equal(path_name(path_parent(path)), "target");
+	return text_matches_any(name, names);
+}
+
+static enum walk_step entry_note(void *context, const char *path, bool is_directory)
+{
+	struct builder *builder = context;
+	const struct rules *rules = &builder->plan->rules;
+	const struct format *format;
+
+	if (text_equal(path_name(path), ".git")) {
+		strings_add(&builder->checkouts, path_parent(path));
+		return WALK_PAST;
+	}
+	if (is_directory) {
+		if (is_bulk(path))
+			return WALK_PAST;
+		return rule_shows(rules_decide(rules, path)) || rules_below(rules, path).count
+			       ? WALK_INTO
+			       : WALK_PAST;
+	}
+	if ((format = format_of(path)))
+		suspects_add(builder, text_format("%s", path), format);
+	return WALK_PAST;
+}
+
+/* A sandbox could chmod the owner's directory open again. Another's stays closed to it too. */
+static void closed_hide(void *context, const char *path)
+{
+	struct builder *builder = context;
+
+	if (errno != EACCES)
+		error_fill_errno(
+			builder->host->failure, ERROR_PATH_REFUSED,
+			"hide it with --hide, or remove it: cannot search %.300s for secrets",
+			path);
+	else if (builder->host->look(builder->host, path).owner == builder->host->uid)
+		withhold_closed(builder, path);
+}
+
+/* What is granted outside a checkout, such as ~/certificates, is granted for what is in it. */
+static struct strings tops_list(const struct builder *builder)
+{
+	const struct plan *plan = builder->plan;
+	struct strings tops = {0};
+
+	strings_add(&tops, plan->project);
+	LIST_EACH (rule, &plan->rules) {
+		struct strings inner;
+
+		if (rule->rank != RANK_POLICY || !rule_shows(rule) ||
+		    rule->facts.kind != FILE_DIRECTORY || path_below(rule->path, plan->project))
+			continue;
+		if (git_find_around(builder->host, rule->path, plan->home).checkout) {
+			strings_add(&tops, rule->path);
+			continue;
+		}
+		inner = builder_paths(builder, rule->path, "*/.git");
+		LIST_EACH (path, &inner)
+			if (file_exists(host_resolve(builder->host, *path).facts) &&
+			    !text_equal(path_parent(*path), plan->project))
+				strings_add(&tops, path_parent(*path));
+	}
+	strings_sort_unique(&tops);
+	return tops;
+}
+
+void project_search(struct builder *builder)
+{
+	struct strings tops;
+
+	if (!builder->seeks_secrets || !builder->host->search)
+		return;
+	tops = tops_list(builder);
+	LIST_EACH (top, &tops) {
+		const char *around =
+			git_find_around(builder->host, *top, builder->plan->home).checkout;
+
+		builder->host->search(*top, &(struct searcher){.entry = entry_note,
+							       .closed = closed_hide,
+							       .context = builder});
+		record_recall(builder, *top);
+		if (!text_equal(around, *top))
+			suspects_add_repository(builder, around ? around : *top);
+	}
+	LIST_EACH (checkout, &builder->checkouts)
+		suspects_add_repository(builder, *checkout);
+}
