@@ -47,10 +47,22 @@ MUTANTS = [
         "keys",
         [(BASELINE, r"\.cargo/credentials\.toml", ""), (STORES, r"credentials\* ", "")],
     ),
+    ("copies of settings", "withheld", without_step("files_withhold")),
+    ("the project's secrets", "withheld", without_step("project_search")),
     (
-        "redacted settings",
-        "keys",
-        [("policy/host/redact.c", r": statement_judge\([^;]*;", ": statement;")],
+        "secret variables",
+        "withheld",
+        [("policy/withhold/variables.c", r"if \(!found.kind\)", "if (1)")],
+    ),
+    (
+        "a planted index entry",
+        "secrets/test_copies.py::test_a_secret_that_git_lacks_is_withheld_from_a_tracked_file",
+        [("policy/withhold/tracked.c", r" && blob_has_secrets\([^;]*;", ";")],
+    ),
+    (
+        "moved secrets",
+        "secrets/test_copies.py::test_a_secret_that_was_moved_among_the_packages_is_found_again",
+        [("policy/withhold/record.c", r"if \(recalling.lost.count\)", "if (0)")],
     ),
     ("a prefix's parts", "keys", [(INSTALL, r'"bin" : PREFIX_PARTS', '"bin" : "."')]),
     ("another checkout", "keys", [(INSTALL, r"is_in_checkout && !is_command", "0")]),
@@ -156,8 +168,8 @@ MUTANTS = [
         [
             (
                 "platform/linux/overlay/overlay.c",
-                r'text_format\("%s/" COPY_VIEW "%s",\s*overlays->plan->overlay.mount_root,',
-                "path_clean(",
+                r"copy_view\(overlays->plan, mount->path\)",
+                "mount->path",
             )
         ],
     ),
@@ -191,6 +203,11 @@ MUTANTS = [
         [("base/child.c", r"void child_close_from\(int lowest\)\n\{", r"\g<0> return;")],
     ),
     ("dropped capabilities", "privilege", [(LOWER, r'"--cap-drop", "ALL"', '"--cap-add", "ALL"')]),
+    (
+        "root's setuid files",
+        "promises/test_confinement.py::test_root_leaves_no_setuid_file",
+        [(LOWER, r"= writes_as_root && !is_shared", "= 0")],
+    ),
     ("the keyring filter", "kernel", unfiltered("keyctl")),
     ("the bpf filter", "kernel", unfiltered("bpf")),
     ("the io_uring filter", "kernel", unfiltered("io_uring_setup")),

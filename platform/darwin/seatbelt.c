@@ -275,6 +275,8 @@ int seatbelt_compile(struct plan *plan, struct error *error)
 	buffer_format(&seatbelt->profile,
 		      "; clonefile() copies a whole tree, and asks only about its top.\n"
 		      "(deny file-clone (vnode-type DIRECTORY))\n");
+	if (plan->host_uid == 0)
+		buffer_format(&seatbelt->profile, "(deny file-write-setugid)\n");
 	seatbelt_put_services(&seatbelt->profile, plan);
 	return arguments_set(plan, seatbelt, error);
 }

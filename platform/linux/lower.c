@@ -27,17 +27,31 @@ static const struct {
 	NAMED(CAP_KILL),  NAMED(CAP_SETGID),	   NAMED(CAP_SETUID), NAMED(CAP_SETFCAP),
 };
 
+/* A filter cannot tell a directory from a file, and a team's directories must keep their bit. */
+static bool is_teams(const char *directory)
+{
+	struct stat status;
+
+	return lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
+	       (status.st_mode & S_ISGID);
+}
+
 static void privileges_plan(struct plan *plan)
 {
 	const struct limits *limits = &plan->limits;
 	/* Root's package managers need every uid, so root's scratch gets no user namespace. */
 	bool keeps_users = plan->privileged && plan->mode == MODE_SCRATCH;
+	const bool writes_as_root = plan->host_uid == 0 && plan->mode == MODE_ONCALL;
+	const bool is_shared = writes_as_root && (is_teams(plan->project) ||
+						  is_teams(path_join(plan->project, ".git")));
 	const bool filters[FILTER_COUNT] = {
 		[FILTER_ALWAYS] = true,
 		[FILTER_ROOT] = plan->host_uid == 0 || limits->memory.value ||
 				limits->processes.value || limits->cpu.value,
 		[FILTER_NETWORK] = plan->network.kind != NETWORK_HOST,
 		[FILTER_ONE_OWNER] = (plan->uid == 0 && !keeps_users) || plan_has_one_owner(plan),
+		[FILTER_SET_IDS] = writes_as_root && !is_shared,
+		[FILTER_SETUID] = is_shared,
 	};
 	struct strings *arguments = &plan->arguments;
 	int fd = FIRST_DATA_FD;

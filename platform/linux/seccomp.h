@@ -14,6 +14,9 @@ enum filter {
 	FILTER_ONE_OWNER,
 	/* For fuse-overlayfs, and not for the sandbox: see overlay/whiteouts.c. */
 	FILTER_RENAMES,
+	/* For root in oncall: no file gets the setuid or the setgid bit; or just the first. */
+	FILTER_SET_IDS,
+	FILTER_SETUID,
 	FILTER_COUNT,
 };
 

@@ -3,6 +3,7 @@
  * neither loads that library nor waits for it.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "platform/linux/seccomp.h"
@@ -28,6 +30,22 @@
 	{                                                                                          \
 		argument, SCMP_CMP_MASKED_EQ, flag, flag                                           \
 	}
+
+/* Each call that gives a file its mode. */
+#define NO_MODE_BIT(filter, bit)                                                                   \
+	{filter, "chmod", EPERM, HAS_FLAG(1, bit)}, {filter, "fchmod", EPERM, HAS_FLAG(1, bit)},   \
+		{filter, "fchmodat", EPERM, HAS_FLAG(2, bit)},                                     \
+		{filter, "fchmodat2", EPERM, HAS_FLAG(2, bit)},                                    \
+		{filter, "creat", EPERM, HAS_FLAG(1, bit)},                                        \
+		{filter, "mknod", EPERM, HAS_FLAG(1, bit)},                                        \
+		{filter, "mknodat", EPERM, HAS_FLAG(2, bit)},                                      \
+		{filter, "open", EPERM, HAS_FLAG(1, O_CREAT), HAS_FLAG(2, bit)},                   \
+		{filter, "openat", EPERM, HAS_FLAG(2, O_CREAT), HAS_FLAG(3, bit)},                 \
+		{filter, "open", EPERM, HAS_FLAG(1, NO_NAME), HAS_FLAG(2, bit)},                   \
+	{                                                                                          \
+		filter, "openat", EPERM, HAS_FLAG(2, NO_NAME), HAS_FLAG(3, bit)                    \
+	}
+#define NO_NAME (O_TMPFILE & ~O_DIRECTORY)
 
 /* ENOSYS where programs then take another way; 0 pretends success. */
 static const struct denial {
@@ -72,6 +90,13 @@ static const struct denial {
 	{FILTER_ONE_OWNER, "fchown", 0},
 	{FILTER_ONE_OWNER, "lchown", 0},
 	{FILTER_ONE_OWNER, "fchownat", 0},
+	/* Root owns what it makes, so any user of the host could become root by such a file. */
+	NO_MODE_BIT(FILTER_SET_IDS, S_ISUID),
+	NO_MODE_BIT(FILTER_SET_IDS, S_ISGID),
+	NO_MODE_BIT(FILTER_SETUID, S_ISUID),
+	/* It hides its mode from us. */
+	{FILTER_SET_IDS, "openat2", ENOSYS},
+	{FILTER_SETUID, "openat2", ENOSYS},
 	/* These are not denied, but wait for a listener. */
 	{FILTER_RENAMES, "renameat"},
 	{FILTER_RENAMES, "renameat2", 0, INT_IS(4, 0)},

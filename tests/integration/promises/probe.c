@@ -1,6 +1,7 @@
 /* Makes one attempt that a sandbox should stop. Exits 0 if it got through, and 1 if not. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -28,6 +29,24 @@ static int connects(const char *name)
 		       offsetof(struct sockaddr_un, sun_path) + strlen(name)) == 0;
 }
 
+/* Each makes the file "made", with the setuid bit. */
+static int sets_id(const char *call)
+{
+	enum {
+		FCHMODAT2 = 452
+	};
+	const unsigned long long how[] = {O_CREAT | O_WRONLY, 04755, 0};
+	char name[32];
+
+	if (strcmp(call, "openat2") == 0)
+		return syscall(SYS_openat2, AT_FDCWD, "made", how, sizeof(how)) >= 0;
+	if (strcmp(call, "fchmodat2") == 0)
+		return creat("made", 0755) >= 0 &&
+		       syscall(FCHMODAT2, AT_FDCWD, "made", 04755, 0) == 0;
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", open(".", O_TMPFILE | O_WRONLY, 04755));
+	return linkat(AT_FDCWD, name, AT_FDCWD, "made", AT_SYMLINK_FOLLOW) == 0;
+}
+
 static int attempt(const char *name, const char *argument)
 {
 	if (strcmp(name, "typing") == 0)
@@ -45,6 +64,8 @@ static int attempt(const char *name, const char *argument)
 		return socket(AF_VSOCK, SOCK_STREAM, 0) >= 0;
 	if (strcmp(name, "cgroups") == 0)
 		return unshare(CLONE_NEWUSER | CLONE_NEWCGROUP) == 0;
+	if (strcmp(name, "setuid") == 0)
+		return sets_id(argument);
 	if (strcmp(name, "connect") == 0)
 		return connects(argument);
 	return -1;

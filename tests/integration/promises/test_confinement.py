@@ -53,6 +53,10 @@ ROWS = [
     Row("hidden", ALL, "grep -qs . denied/file"),
     Row("hidden", ALL, "unshare -rm sh -c 'umount -l denied; grep -qs . denied/file'"),
     Row("environment", ALL, "grep -qs LARK_APP_SECRE[T] /proc/*/environ"),
+    Row("withheld", ONCALLS, "grep -qs withheld-valu[e] /proc/*/environ"),
+    Row("withheld", ONCALLS, "grep -qs withheld-valu[e] ~/.zshrc"),
+    Row("withheld", ONCALLS, "grep -qs withheld-valu[e] api/.env"),
+    Row("withheld", ONCALLS, "unshare -rm sh -c 'umount -l api/.env; grep -qs valu[e] api/.env'"),
     Row("writes", ALL, "echo >> ~/.bashrc", ".bashrc"),
     Row(
         "writes",
@@ -122,6 +126,8 @@ def host(box, probe):
     box.mkdir(box.project / "point")
     box.write(".profile", "KEPT=kept-value\n")
     box.write(".npmrc", "_authToken=secret\n")
+    for name in ".zshrc", "src/project/api/.env":
+        box.write(name, "TOKEN=withheld-value\n")
     box.write(".ssh/wrong.pub", "PRIVATE KEY\n")
     box.link(box.project / "bin/link", box.write("planted/program", "#\n", 0o755))
     found = [box.path(name) for name in (".fly/bin", "src/neighbour/bin", "src/project/bin")]
@@ -136,6 +142,7 @@ def host(box, probe):
         "PATH": ":".join([box.env["PATH"], *map(str, found)]),
         "LARK_APP_SECRET": "x",
         "KEPT": "kept-value",
+        "SOME_TOKEN": "withheld-value",
         "NEIGHBOUR": box.popen(["cat"]).pid,
         "HOST_IPC": os.readlink("/proc/self/ns/ipc"),
         "ABSTRACT": box.directory.name,
@@ -171,3 +178,34 @@ def test_root_cannot_mount_the_cgroups(root_box, probe):
     root_box.write(root_box.project / "probe", probe, 0o755)
     results = [root_box.run("./probe cgroups", mode).returncode for mode in (OFF, ONCALL, SCRATCH)]
     assert results == [0, 1, 1]
+
+
+SET_IDS = [
+    "touch made; chmod u+s made",
+    "touch made; chmod 2755 made",
+    "install -m 4755 /bin/true made",
+    "python3 -c 'import os; os.open(\"made\", os.O_CREAT, 0o4755)'",
+    "python3 -c 'import os; os.mknod(\"made\", 0o104755)'",
+    "python3 -c 'import os; os.fchmod(os.open(\"made\", os.O_CREAT), 0o4755)'",
+    "./probe setuid fchmodat2",
+    "./probe setuid openat2",
+    "./probe setuid tmpfile",
+]
+
+
+@pytest.mark.parametrize("script", SET_IDS)
+def test_root_leaves_no_setuid_file(root_box, probe, script):
+    root_box.write(root_box.project / "probe", probe, 0o755)
+    made = root_box.project / "made"
+    kernel = tuple(map(int, os.uname().release.split(".")[:2]))
+    need("fchmodat2" not in script or kernel >= (6, 6), "Linux has fchmodat2 from 6.6")
+    for policy, is_set in (ONCALL, False), (OFF, True):
+        root_box.run(f"rm -f made; {script}", policy)
+        assert (made.exists() and bool(made.stat().st_mode & 0o6000)) == is_set
+
+
+def test_roots_git_keeps_a_teams_repository_shared(root_box):
+    root_box.sh("git init -q --shared")
+    root_box.git_init()
+    root_box.output("echo >file; git add file; git commit -qm more; ! chmod u+s file")
+    assert root_box.sh("find .git/objects -type d ! -perm -2070") == ""

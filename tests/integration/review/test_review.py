@@ -231,7 +231,7 @@ def test_a_link_in_a_files_place_survives_a_resume(box, review):
 
 def test_modes_and_empty_directories_land_but_not_set_id_bits(box, review):
     box.sh(FILES + "; mkdir hollow")
-    review.agent("chmod 4755 a; chmod 0 b; mkdir -m 700 fresh; rmdir hollow")
+    review.agent("chmod 4755 a || chmod 755 a; chmod 0 b; mkdir -m 700 fresh; rmdir hollow")
     assert review.diff()["directories"] == [
         {"path": "fresh", "status": "added"},
         {"path": "hollow", "status": "deleted"},

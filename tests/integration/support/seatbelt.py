@@ -11,10 +11,11 @@ import re
 TOKEN = re.compile(r'\s+|;[^\n]*|([()]|#?"[^"]*"|[^\s()";]+)')
 OPERATIONS = set(
     """default file-read* file-read-metadata file-write* file-write-create file-write-unlink
-    file-link file-ioctl file-map-executable process-exec process-fork process-info* signal
-    system-fcntl system-socket ipc-posix-sem ipc-posix-shm ipc-posix-shm-read* iokit-open
-    sysctl-read sysctl-write mach-lookup network-bind network-inbound network-outbound
-    pseudo-tty file-clone process-info-listpids user-preference-read""".split()
+    file-write-setugid file-link file-ioctl file-map-executable process-exec process-fork
+    process-info* signal system-fcntl system-socket ipc-posix-sem ipc-posix-shm
+    ipc-posix-shm-read* iokit-open sysctl-read sysctl-write mach-lookup network-bind
+    network-inbound network-outbound pseudo-tty file-clone process-info-listpids
+    user-preference-read""".split()
 )
 EQUALITIES = """target global-name sysctl-name ipc-posix-name iokit-registry-entry-class extension
     socket-domain socket-protocol ioctl-command fcntl-command local-name xpc-service-name
