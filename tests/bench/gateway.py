@@ -12,6 +12,7 @@ from sites import hosts, keeping, sites_running
 
 ENTRY = {"env": "TOKEN", "hosts": ["api.test"]}
 BOTH = keeping(ENTRY, sandboxHosts={"allow": ["site.test", "site.test:7100"]})
+PASSING = {**ONCALL, "sandboxPassEnv": ["TOKEN"]}
 ZONES = network_policy("allow", bot={"sandboxDns": "host"})
 SYSTEM_ROOTS = Path("/etc/ssl/certs/ca-certificates.crt")
 CONNECTIONS = 1000
@@ -103,7 +104,7 @@ def start_up(bench, label, box):
 
 
 def traffic(bench, box, sites):
-    direct, opened = (python(box, policy, DELAYS) for policy in (ONCALL, BOTH))
+    direct, opened = (python(box, policy, DELAYS) for policy in (PASSING, BOTH))
     for at, name in enumerate(["median", "99th percentile"]):
         bench.report(f"an event's added delay, {name}", opened[at] - direct[at], most=0.005)
     for name, kind in ("site.test", "passed through"), ("api.test", "with a credential"):
