@@ -45,7 +45,11 @@ MUTANTS = [
     (
         "hidden by default",
         "keys",
-        [(BASELINE, r"\.cargo/credentials\.toml", ""), (STORES, r"credentials\* ", "")],
+        [
+            (BASELINE, r"\.cargo/credentials\.toml", ""),
+            (STORES, r"credentials\* ", ""),
+            ("policy/withhold/suspects.c", r"trees_add\(builder\);", ";"),
+        ],
     ),
     ("copies of settings", "withheld", without_step("files_withhold")),
     ("the project's secrets", "withheld", without_step("project_search")),

@@ -58,11 +58,12 @@ ROWS = [
     Row("withheld", ONCALLS, "grep -qs withheld-valu[e] api/.env"),
     Row("withheld", ONCALLS, "unshare -rm sh -c 'umount -l api/.env; grep -qs valu[e] api/.env'"),
     Row("writes", ALL, "echo >> ~/.bashrc", ".bashrc"),
+    Row("writes", ALL, "echo >> ~/.inputrc", ".inputrc"),
     Row(
         "writes",
         ALL,
-        "unshare -rm sh -c 'mount -o remount,rw ~/.bashrc; echo >> ~/.bashrc'",
-        ".bashrc",
+        "unshare -rm sh -c 'mount -o remount,rw ~/.inputrc; echo >> ~/.inputrc'",
+        ".inputrc",
     ),
     Row("writes", ALL, "echo >> ~/.cargo/registry", ".cargo/registry"),
     Row("held", ALL - DIRECT, "echo >> file", "src/project/file"),
@@ -100,7 +101,7 @@ ROWS = [
     Row("credentials", GATEWAYS, "grep -qs kept-valu[e] /proc/*/environ"),
     Row("credentials", GATEWAYS, "grep -qs kept-valu[e] ~/.profile"),
 ]
-FILES = """.ssh/id src/neighbour/file .cargo/credentials.toml .bashrc .botmux/bots.json
+FILES = """.ssh/id src/neighbour/file .cargo/credentials.toml .bashrc .inputrc .botmux/bots.json
     .botmux/data/master.key .botmux/data/sandboxes/other/outbox/message src/project/denied/file
     .botmux/data/botmux-launch/other/layers/file .cargo/registry .nvm/file .fly/config.yml
     .fly/bin/fly src/neighbour/lib/file src/neighbour/bin/tool src/neighbour/.git/HEAD
