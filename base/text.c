@@ -297,6 +297,16 @@ const char *strings_join(const struct strings *strings, const char *separator)
 	return buffer_text(&joined);
 }
 
+const char *strings_name_some(struct strings strings, size_t most)
+{
+	const size_t count = strings.count;
+
+	if (count <= most)
+		return strings_join(&strings, ", ");
+	strings.count = most;
+	return text_format("%s and %zu more", strings_join(&strings, ", "), count - most);
+}
+
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
 	buffer_reserve(buffer, length);

@@ -62,6 +62,8 @@ void strings_sort_unique(struct strings *strings);
 /* strings_contain() for sorted ones. */
 bool strings_search(const struct strings *strings, const char *text);
 const char *strings_join(const struct strings *strings, const char *separator);
+/* As in "a, b and 3 more". */
+const char *strings_name_some(struct strings strings, size_t most);
 
 void buffer_reserve(struct buffer *buffer, size_t more);
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);

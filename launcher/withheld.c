@@ -33,16 +33,6 @@ int withheld_record(const struct plan *plan, struct error *error)
 	return 0;
 }
 
-static const char *some_of(struct strings names)
-{
-	const size_t more = names.count > MOST_NAMED ? names.count - MOST_NAMED : 0;
-
-	names.count -= more;
-	if (!more)
-		return strings_join(&names, ", ");
-	return text_format("%s and %zu more", strings_join(&names, ", "), more);
-}
-
 /* The project's files are the likeliest to be missed. */
 static struct strings files_named(const struct plan *plan)
 {
@@ -76,15 +66,16 @@ void withheld_tell(const struct plan *plan, const struct host *host)
 	struct strings parts = {0};
 
 	if (withheld->variables.count)
-		strings_add(&parts, text_format("the secret variables %s (--env NAME passes one)",
-						some_of(withheld->variables)));
+		strings_add(&parts,
+			    text_format("the secret variables %s (--env NAME passes one)",
+					strings_name_some(withheld->variables, MOST_NAMED)));
 	if (withheld->unlisted.count)
 		strings_add(&parts,
 			    text_format("%s, by the strict envPolicy (--env NAME passes one)",
-					some_of(unlisted_named(plan))));
+					strings_name_some(unlisted_named(plan), MOST_NAMED)));
 	if (withheld->files.count)
 		strings_add(&parts, text_format("the secrets in %s (--ro PATH shows a file whole)",
-						some_of(files_named(plan))));
+						strings_name_some(files_named(plan), MOST_NAMED)));
 	if (!parts.count)
 		return;
 	path = text_format("%s/" WITHHELD_DIRECTORY "/%s.told",

@@ -89,6 +89,13 @@ static int host_prepare(const struct handover *handover, const struct policy *po
 }
 
 /* The daemon's /cd. */
+static bool session_moves(const struct session *session, const struct options *options,
+			  const struct host *host)
+{
+	return session->stored && options->daemon &&
+	       session_is_elsewhere(session, host, options->workdir);
+}
+
 static int session_move(const struct session *session, const struct plan *plan,
 			const struct host *host, struct error *error)
 {
@@ -138,7 +145,7 @@ static int resume_prepare(struct handover *handover, const struct request *reque
 		return 0;
 	if (session_unpack(session, error) < 0)
 		return -1;
-	if (options->daemon && session_is_elsewhere(session, host, options->workdir))
+	if (session_moves(session, options, host))
 		return 0;
 	if (plan_spare(plan, *request, session, host, error) < 0)
 		return -1;
@@ -176,9 +183,7 @@ static int launch(struct handover *handover, const struct options *options,
 	    resume_prepare(handover, &request, options, host, &session, error) < 0 ||
 	    gateway_gather(plan, error) < 0)
 		return -1;
-	if (session.stored && options->daemon &&
-	    session_is_elsewhere(&session, host, options->workdir) &&
-	    session_move(&session, plan, host, error) < 0)
+	if (session_moves(&session, options, host) && session_move(&session, plan, host, error) < 0)
 		return -1;
 	if (platform_lower(plan, host, token, error) < 0 ||
 	    host_prepare(handover, policy, host, error) < 0)

@@ -10,12 +10,8 @@ enum {
 
 static void row_print(const char *label, struct strings items)
 {
-	const size_t more = items.count > MOST_NAMED ? items.count - MOST_NAMED : 0;
-
-	items.count -= more;
 	if (items.count)
-		printf("%-11s%s%s\n", label, text_printable(strings_join(&items, ", ")),
-		       more ? text_format(" and %zu more", more) : "");
+		printf("%-11s%s\n", label, text_printable(strings_name_some(items, MOST_NAMED)));
 }
 
 static void paths_print(const struct plan *plan)

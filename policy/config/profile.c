@@ -79,13 +79,16 @@ const struct profile *profile_by_command(const char *name)
 
 struct strings profile_keys(const struct profile *profile)
 {
-	struct strings names = text_split(profile->keys ? profile->keys : providers_keys, ' ');
-	char *own = text_format("%.*s_*", (int)strcspn(profile->id, "-2"), profile->id);
+	struct strings names;
+	char *own;
 
+	if (profile->keys)
+		return text_split(profile->keys, ' ');
+	own = text_format("%.*s_*", (int)strcspn(profile->id, "-2"), profile->id);
 	for (char *letter = own; *letter; letter++)
 		*letter = (char)toupper((unsigned char)*letter);
-	if (!profile->keys)
-		strings_add(&names, own);
+	names = text_split(providers_keys, ' ');
+	strings_add(&names, own);
 	return names;
 }
 

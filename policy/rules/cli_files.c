@@ -77,14 +77,22 @@ static void commands_follow(struct builder *builder, const struct json *value,
 }
 
 /* Never NULL. The file joins the trail, since it decides what is granted. */
-static const char *settings_read(const struct builder *builder, const char *path, struct lead *lead)
+/* Adds the file, and the links on the way to it, to the lead's trail. Gives its resolved path. */
+static const char *trail_add(const struct builder *builder, const char *path, struct lead *lead)
 {
 	const struct resolved file = host_resolve(builder->host, path);
-	const char *text = builder->host->read(builder->host, file.path, LARGEST_SETTINGS);
 
 	strings_add(&lead->trail, file.path);
 	LIST_EACH (link, &file.links)
 		strings_add(&lead->trail, link->path);
+	return file.path;
+}
+
+static const char *settings_read(const struct builder *builder, const char *path, struct lead *lead)
+{
+	const char *text = builder->host->read(builder->host, trail_add(builder, path, lead),
+					       LARGEST_SETTINGS);
+
 	return text ? text : "";
 }
 
@@ -95,7 +103,7 @@ static void instructions_grant(struct builder *builder, const char *path)
 	const char *named = settings_get(&builder->codex, "model_instructions_file"),
 		   *file = named ? word_path(builder, named) : NULL;
 
-	settings_read(builder, path, &lead);
+	trail_add(builder, path, &lead);
 	if (file && host_resolve(builder->host, file).facts.kind == FILE_REGULAR)
 		install_offer(builder, file, lead);
 }

@@ -84,18 +84,6 @@ static void tracked_keep(struct builder *builder, struct checkout *checkout, con
 	}
 }
 
-static void history_warn(struct builder *builder, struct strings named)
-{
-	const size_t count = named.count;
-
-	named.count = count < MOST_NAMED ? count : MOST_NAMED;
-	builder_warn(
-		builder,
-		"git tracks %s%s, so its history still shows what is hidden there; take that out of the history, or add .git to sandboxHidePaths",
-		strings_join(&named, ", "),
-		count > named.count ? text_format(" and %zu more", count - named.count) : "");
-}
-
 /* Excludes the patterns themselves, for files that appear during the run. */
 static void patterns_exclude(const struct plan *plan, struct checkout *checkout)
 {
@@ -166,8 +154,7 @@ static void mask_note(struct checkout *checkout, const struct rule *rule)
 		strings_add(&checkout->hidden, name);
 	} else if (!rule->is_tracked) {
 		strings_add(&checkout->untracked, name);
-		/* Git fails on an encoding that it does not know, even where no filter is defined.
-		 */
+		/* An unknown encoding makes git fail even where no filter is defined. */
 		buffer_format(&checkout->attributes,
 			      "/%s filter=" REFUSING_FILTER
 			      " working-tree-encoding=" REFUSING_FILTER "\n",
@@ -175,8 +162,7 @@ static void mask_note(struct checkout *checkout, const struct rule *rule)
 	}
 }
 
-/* `git add --intent-to-add --force` heeds no attribute, so the core looks at the index at the end.
- */
+/* `git add --intent-to-add --force` heeds no attribute, so the core checks the index later. */
 static void untracked_note(struct builder *builder, const struct checkout *checkout)
 {
 	const struct git_repository *repository = &checkout->repository;
@@ -216,7 +202,10 @@ void git_keep_masks(struct builder *builder)
 			info_replace(builder, checkout);
 	}
 	if (named.count)
-		history_warn(builder, named);
+		builder_warn(
+			builder,
+			"git tracks %s, so its history still shows what is hidden there; take that out of the history, or add .git to sandboxHidePaths",
+			strings_name_some(named, MOST_NAMED));
 	if (checkouts.count && plan->system == SYSTEM_LINUX)
 		filter_define(plan);
 }

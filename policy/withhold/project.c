@@ -10,13 +10,12 @@
 /* Packages and build products: too many to look at, and their keys are others' test data. */
 static bool is_bulk(const char *path)
 {
-	static const char *const names[] = {"node_modules", "site-packages", "__pycache__", NULL};
 	static const char *const cargos[] = {"debug", "release", NULL};
 	const char *name = path_name(path);
 
 	if (text_matches_any(name, cargos))
 		return text_equal(path_name(path_parent(path)), "target");
-	return text_matches_any(name, names);
+	return text_equal(name, "__pycache__") || !patterns_enter(&(struct patterns){0}, path);
 }
 
 static enum walk_step entry_note(void *context, const char *path, bool is_directory)
