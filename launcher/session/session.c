@@ -183,12 +183,16 @@ static int remains_await(const struct session *session, struct error *error)
 	return 0;
 }
 
-static void holder_await(const struct session *session, unsigned seconds)
+/* Running out of time is no failure. */
+static int holder_await(const struct session *session, unsigned seconds, struct error *error)
 {
 	const struct sigaction earlier = patience_begin(seconds);
+	int result = 0;
 
-	claim_lock_call(session->lock_fd, F_SETLKW, LOCK_HELD, NULL);
+	if (claim_lock_call(session->lock_fd, F_SETLKW, LOCK_HELD, NULL) < 0 && errno != EINTR)
+		result = error_errno(error, ERROR_SYSTEM, "cannot lock %s", session->path);
 	patience_end(&earlier);
+	return result;
 }
 
 int session_lock(struct session *session, struct error *error)
@@ -200,8 +204,9 @@ int session_lock(struct session *session, struct error *error)
 					  O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (session->lock_fd < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot make %s/lock", session->path);
-	if (claim_lock_call(session->lock_fd, F_GETLK, LOCK_ENDING, &ending) == 0 && ending >= 0)
-		holder_await(session, PATIENCE_SECONDS);
+	claim_lock_call(session->lock_fd, F_GETLK, LOCK_ENDING, &ending);
+	if (ending >= 0 && holder_await(session, PATIENCE_SECONDS, error) < 0)
+		return -1;
 	if (claim_lock_call(session->lock_fd, F_SETLK, LOCK_HELD, NULL) < 0) {
 		if (errno != EAGAIN && errno != EACCES)
 			return error_errno(error, ERROR_SYSTEM, "cannot lock %s", session->path);
@@ -347,7 +352,8 @@ int session_end(struct session *session, struct error *error)
 			break;
 		kill(holder, *signal);
 		kill(holder, SIGCONT);
-		holder_await(session, END_PATIENCE_SECONDS);
+		if (holder_await(session, END_PATIENCE_SECONDS, error) < 0)
+			return -1;
 	}
 	if (session->is_unnamed)
 		return 0;

@@ -214,6 +214,24 @@ def test_close_does_not_claim_success_when_it_cannot_look(scene, injector):
         assert result.returncode != 0 or not scene.box.session_dir("s").exists(), step
 
 
+def test_close_does_not_kill_at_once_when_it_cannot_wait(scene, injector):
+    trial, saved = Trial(scene, injector), scene.box.project / "saved"
+
+    def close(*fault):
+        live = scene.box.start(MODES["oncall"], ["--session", "s"])
+        live.process.stdin.write("trap 'sleep .3; :>saved; exit' TERM; echo; sleep 60 & wait\n")
+        live.process.stdin.flush()
+        live.process.stdout.readline()
+        if trial.run(trial.close(), *fault).returncode != 0:
+            scene.box.execute(trial.close())
+        assert saved.exists(), fault
+        saved.unlink()
+
+    close()
+    for step in [step for step in trial.steps() if step.startswith("0:fcntl:")][:6]:
+        close(errno.ENOMEM, step)
+
+
 @pytest.mark.parametrize("state", ["stopped", "running"])
 @pytest.mark.sweep
 def test_a_failed_close_can_be_repeated(scene, injector, state):
