@@ -170,6 +170,21 @@ static int options_keep(struct handover *handover, const struct last_run *last,
 	return 0;
 }
 
+/* Whatever runs in a shell could spend a login, so it has none. A newcomer would not guess that. */
+static void login_point_out(const struct plan *plan, const struct host *host)
+{
+	static const char *const clis[] = {"claude", "codex"};
+
+	if (plan->mode != MODE_ONCALL || plan->state.account != ACCOUNT_OTHER)
+		return;
+	TABLE_EACH (cli, clis)
+		if (host_which(host, *cli, host_variable(host, "PATH"), plan->project)) {
+			notice("a shell does not get your login; for that, run `botmux-launch -- %s`",
+			       *cli);
+			return;
+		}
+}
+
 /* The daemon's terminal is a CLI's screen, and no person's. */
 static void person_serve(struct handover *handover, const struct options *options,
 			 const struct host *host)
@@ -179,7 +194,8 @@ static void person_serve(struct handover *handover, const struct options *option
 	handover->has_person = isatty(STDERR_FILENO);
 	if (handover->has_person)
 		withheld_tell(plan, host);
-	prompt_mark(&plan->environment, &plan->command, plan->mode, plan->review);
+	if (prompt_mark(&plan->environment, &plan->command, plan->mode, plan->review))
+		login_point_out(plan, host);
 	if (!handover->is_picked && (!plan->review || !handover->has_person))
 		return;
 	STRINGS_ADD(&handover->epilogue.command, plan->programs.launcher, EPILOGUE_FLAG,

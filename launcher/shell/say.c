@@ -76,7 +76,7 @@ static const char *bash_hook(const char *mark, const char *earlier)
  * The owner's rc file sets the prompt after us. So bash gets a hook, and the variable that Debian's
  * prompt shows; zsh gets the prompt on the right.
  */
-void prompt_mark(struct strings *environment, const struct strings *command, enum mode mode,
+bool prompt_mark(struct strings *environment, const struct strings *command, enum mode mode,
 		 bool review)
 {
 	const char *name = shell_mode_word(mode, review);
@@ -86,7 +86,7 @@ void prompt_mark(struct strings *environment, const struct strings *command, enu
 
 	if (mode == MODE_OFF || !isatty(STDIN_FILENO) || !isatty(STDERR_FILENO) ||
 	    !is_bare_shell(command))
-		return;
+		return false;
 	if (review)
 		meaning = "changes to the project wait for `land`";
 	else if (mode == MODE_SCRATCH)
@@ -101,4 +101,5 @@ void prompt_mark(struct strings *environment, const struct strings *command, enu
 	} else {
 		variable_put(environment, "PS1", text_format("%s $ ", mark));
 	}
+	return true;
 }

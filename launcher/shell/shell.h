@@ -21,8 +21,11 @@ int pager_begin(void);
 /* Prints what was held back. If it does not fit the screen, this process becomes the pager. */
 void pager_end(int terminal, const struct host *host);
 
-/* For a bare shell at a terminal: says where it is, and puts variables that mark its prompt. */
-void prompt_mark(struct strings *environment, const struct strings *command, enum mode mode,
+/*
+ * For a bare shell at a terminal: says where it is, and puts variables that mark its prompt.
+ * Returns whether it is one.
+ */
+bool prompt_mark(struct strings *environment, const struct strings *command, enum mode mode,
 		 bool review);
 /* What is writable, shown, hidden and reachable. */
 void overview_print(const struct plan *plan);

@@ -189,6 +189,16 @@ def test_a_shell_shows_that_it_is_in_a_sandbox(user_box, shell):
     assert "sandbox" not in seen(box, "--", shell, "-c", "echo $PS1")
 
 
+@pytest.mark.parametrize("mode, is_told", [("oncall", True), ("scratch", False)])
+def test_a_shell_without_the_login_says_how_to_get_it(user_box, mode, is_told):
+    box = user_box
+    codex = box.write("tools/codex", "#!/bin/sh\n")
+    codex.chmod(0o755)
+    box.env["PATH"] = f"{codex.parent}:/usr/bin:/bin"
+    terminal = Terminal(box, [box.program, "--mode", mode, "--", "sh"], rows=24, TERM="xterm")
+    assert ("run `botmux-launch -- codex`" in terminal.expect(rf"\({mode}\) ")) == is_told
+
+
 @pytest.mark.parametrize(
     "settings, prompt",
     [
