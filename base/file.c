@@ -47,6 +47,11 @@ void file_close(int *fd)
 	errno = cause;
 }
 
+bool file_is_absent(void)
+{
+	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+}
+
 int file_take(int *fd)
 {
 	int taken = *fd;

@@ -33,6 +33,8 @@ int file_take(int *fd);
  * "..". An absolute path starts at the root, and "" is the directory itself.
  */
 int file_open_exact(int directory, const char *path, int flags);
+/* Whether errno says that nothing is at such a path. */
+bool file_is_absent(void);
 #ifdef __linux__
 /* lstat() for such a path. */
 int file_look(int directory, const char *path, struct stat *status);

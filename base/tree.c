@@ -184,7 +184,7 @@ static enum walk_step directory_search(const char *top, const struct searcher *s
 	if (strlen(top) < PATH_MAX)
 		directory = file_stream(&fd);
 	if (!directory) {
-		if (searcher->closed && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+		if (searcher->closed && !file_is_absent())
 			searcher->closed(searcher->context, top);
 		return WALK_PAST;
 	}

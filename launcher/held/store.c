@@ -47,7 +47,7 @@ static const struct member of_store[] = {{MEMBER_LIST_OF(held, roots, of_root)},
 /* The result for a call that has failed: a path that is not there is no failure. */
 static int unless_absent(void)
 {
-	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+	return file_is_absent() ? 0 : -1;
 }
 
 /* A root's path becomes a name in the store. */

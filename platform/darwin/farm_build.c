@@ -164,7 +164,7 @@ static int tree_clone(struct cloning cloning, const char *path, int directory)
 	int result;
 
 	if (from < 0) {
-		if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+		if (file_is_absent())
 			return 0;
 		return error_errno(cloning.error, ERROR_SANDBOX_FAILED, "cannot clone %s", path);
 	}

@@ -363,7 +363,7 @@ static int failure(const struct mount *mount, bool in_layer, struct error *error
 			error, ERROR_SESSION_DAMAGED,
 			"the sandbox has put a link or a file in the way of %s, so it cannot be resumed; `land` what you need, and `close` it",
 			mount->path);
-	if (errno == ENOENT || errno == ELOOP || errno == ENOTDIR)
+	if (file_is_absent())
 		return error_set(error, ERROR_SANDBOX_FAILED,
 				 "%s changed while the sandbox was being built; run it again",
 				 mount->path);

@@ -74,7 +74,7 @@ static int directory_enter(struct copy_scan *walk, const struct directory *paren
 
 	if (parent->has_shared) {
 		shared = place_open_directory((struct place){walk->shared, node->found.path + 1});
-		if (shared < 0 && !place_is_absent())
+		if (shared < 0 && !file_is_absent())
 			return scan_fail(&walk->scan, parent, node);
 	}
 	directory.has_shared = shared >= 0;
@@ -169,7 +169,7 @@ int scan_copy(const struct review *review, struct findings *findings, struct err
 				 .shared = shared,
 				 .findings = findings};
 
-	if (shared < 0 && !place_is_absent())
+	if (shared < 0 && !file_is_absent())
 		return error_errno(error, ERROR_SESSION_DAMAGED, "cannot open %s/" COPY_SHARED,
 				   review->session.path);
 	LIST_EACH (entry, &review->base.tree)

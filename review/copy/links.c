@@ -92,7 +92,7 @@ static void stamp_note(struct linking *linking, const char *path, const struct s
 /* What has gone, or is closed to this user, is left out: the sandbox could not have read it. */
 static int failed(const struct linking *linking, const char *path)
 {
-	if (place_is_absent() || errno == EACCES)
+	if (file_is_absent() || errno == EACCES)
 		return 0;
 	return error_errno(linking->error, ERROR_SYSTEM, "cannot share %s with %s", path,
 			   linking->review->session.path);
@@ -342,7 +342,7 @@ static int directory_prune(int tree, const char *path, const struct strings *top
 	struct strings names;
 
 	if (fd < 0 || file_list(fd, ".", &names) < 0)
-		return place_is_absent() ? 0 : -1;
+		return file_is_absent() ? 0 : -1;
 	LIST_EACH (name, &names) {
 		const char *entry = path_join(path, *name);
 		const size_t at = path_seek(tops->items, tops->count, sizeof(*tops->items), entry);

@@ -77,7 +77,7 @@ int update_fail(const struct review *review, struct update *update, struct error
 {
 	const bool is_spared = errno == EACCES && (update->entry.flags & ENTRY_IGNORED);
 
-	if (!place_is_absent() && !is_spared)
+	if (!file_is_absent() && !is_spared)
 		return copy_refuse(review, update->entry.path, error);
 	update->is_missed = true;
 	return 0;

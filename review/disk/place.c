@@ -25,11 +25,6 @@ struct place place_parent(struct place place)
 	return (struct place){.root = place.root, .path = path_parent(place.path)};
 }
 
-bool place_is_absent(void)
-{
-	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-}
-
 bool place_is_too_deep(const char *path, int depth)
 {
 	enum {
@@ -69,7 +64,7 @@ int place_look(struct place place, struct stat *status)
 	    fstatat(parent, path_name(place.path), status, AT_SYMLINK_NOFOLLOW) == 0)
 		return 0;
 	*status = (struct stat){0};
-	return place_is_absent() ? 0 : -1;
+	return file_is_absent() ? 0 : -1;
 }
 
 int place_open(struct place place, struct stat *status)
@@ -143,7 +138,7 @@ static int place_sync(struct place place)
 {
 	CLOSED_ON_RETURN int fd = place_open_as(place, O_NONBLOCK | O_NOCTTY);
 
-	if (fd < 0 && (place_is_absent() || errno == ENXIO || errno == EACCES))
+	if (fd < 0 && (file_is_absent() || errno == ENXIO || errno == EACCES))
 		return 0;
 	if (fd < 0)
 		return -1;

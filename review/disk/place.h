@@ -25,8 +25,6 @@ struct place place_parent(struct place place);
 
 /* lstat(). Where nothing is, the mode is 0. */
 int place_look(struct place place, struct stat *status);
-/* Whether errno says that nothing is there. */
-bool place_is_absent(void);
 /* Whether a directory lies too deep to be entered. */
 bool place_is_too_deep(const char *path, int depth);
 int place_open_directory(struct place place);

@@ -80,7 +80,7 @@ static int file_mirror(const struct mirroring *mirroring, const char *path)
 	status.st_mode = S_IFREG | 0600;
 	if (make_new(directory, path_name(path), content_of(source, &status)) == 0)
 		return 0;
-	if (place_is_absent() || errno == EEXIST)
+	if (file_is_absent() || errno == EEXIST)
 		return 0;
 	return error_errno(mirroring->error, ERROR_SYSTEM, "cannot copy the sandbox's %s", path);
 }

@@ -69,7 +69,7 @@ static int names_list(const struct host *host, const char *path, struct strings 
 		watch_add(sweep->watch, path, true);
 	if (file_list(AT_FDCWD, path, names) == 0)
 		return 0;
-	if (!place_is_absent() && errno != EACCES && errno != ENAMETOOLONG)
+	if (!file_is_absent() && errno != EACCES && errno != ENAMETOOLONG)
 		sweep_fail(sweep, "list", path);
 	return -1;
 }
@@ -228,7 +228,7 @@ static void lapsed_note(struct sweep *sweep)
 	struct held_run addition = {0};
 
 	LIST_EACH (trusted, &sweep->run.plan.trusted)
-		if (trusted->trust == TRUST_MOUNTED && !held_stamp(trusted) && place_is_absent() &&
+		if (trusted->trust == TRUST_MOUNTED && !held_stamp(trusted) && file_is_absent() &&
 		    !strings_contain(&sweep->run.lapsed, trusted->path))
 			strings_add(&addition.lapsed, trusted->path);
 	sweep_append(sweep, &addition);

@@ -277,7 +277,7 @@ void sweep_take(struct sweep *sweep, struct catches *catches)
 			continue;
 		if (catch_copy(&taking, catch) == 0)
 			*LIST_ADD(&copied) = *catch;
-		else if (!sweep->watch || !place_is_absent())
+		else if (!sweep->watch || !file_is_absent())
 			sweep_fail(sweep, "save", catch->file.path);
 	}
 	if (places_sync(&taking.unsynced) < 0 || held_save(&sweep->held, FILE_SYNCED) < 0) {
@@ -289,7 +289,7 @@ void sweep_take(struct sweep *sweep, struct catches *catches)
 			continue;
 		if (catch_remove(sweep, catch) == 0)
 			*LIST_ADD(&taken) = *catch;
-		else if (!place_is_absent())
+		else if (!file_is_absent())
 			sweep_fail(sweep, "take away", catch->file.path);
 	}
 	taken_tell(&taking, &taken);

@@ -117,7 +117,7 @@ int kept_add(struct review *review, const struct journal *journal, struct error 
 		/* If the file has just gone, the landing notices that, and nothing lands. */
 		if (file_keep(review, change->path,
 			      path_join(directory, path_below(change->path, journal->top))) < 0 &&
-		    !place_is_absent())
+		    !file_is_absent())
 			return error_errno(error, ERROR_SYSTEM, "cannot keep %s in %s",
 					   change->name, review->session.path);
 	}

@@ -44,7 +44,7 @@ static int unreadable(struct place place, enum reason *reason, struct error *err
 {
 	if (errno == EACCES)
 		*reason = SKIP_UNREADABLE;
-	else if (place_is_absent() || errno == ENXIO || errno == EWOULDBLOCK)
+	else if (file_is_absent() || errno == ENXIO || errno == EWOULDBLOCK)
 		*reason = SKIP_BUSY;
 	else
 		return error_errno(error, ERROR_SYSTEM, "cannot read %s", place.path);

@@ -53,7 +53,7 @@ static int directory_read(const struct node *node, bool lists, int *fd, struct s
 	else
 		*fd = place_open_directory(node->found.place);
 	if (*fd < 0 || (lists && file_list(*fd, ".", names) < 0))
-		return place_is_absent() ? 0 : -1;
+		return file_is_absent() ? 0 : -1;
 	return 0;
 }
 

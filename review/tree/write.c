@@ -88,7 +88,7 @@ static int step_prepare(const struct writer *writer, const struct journal *journ
 	if (!step->draft || draft_write(writer, step, directory) == 0)
 		return 0;
 	/* An original that has just gone is only missed. */
-	if (step->making.content.is_original && place_is_absent())
+	if (step->making.content.is_original && file_is_absent())
 		return 0;
 	return step->making.is_optional && errno == EACCES ? 0 : -1;
 }

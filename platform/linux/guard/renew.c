@@ -35,7 +35,7 @@ static int unless_gone(int result)
 {
 	if (result >= 0)
 		return 0;
-	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES)
+	if (file_is_absent() || errno == EACCES)
 		return 0;
 	return -1;
 }

@@ -236,7 +236,7 @@ int sandbox_drop(struct sandbox *sandbox, const char *path, struct error *error)
 	struct buffer forgotten = {0}, cloned = {0};
 	struct stat own;
 
-	if (parent < 0 && place_is_absent())
+	if (parent < 0 && file_is_absent())
 		return 0;
 	if (parent < 0 || place_look(place, &own) < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot drop the sandbox's %s", path);

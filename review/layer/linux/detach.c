@@ -75,7 +75,7 @@ static int tree_mirror(const struct sandbox *sandbox, int parent, const char *to
 					 "cannot give the sandbox its own copy of %s: %s",
 					 found->path, reason_text(found->obstacle));
 		if (entry_mirror(parent, path_below(found->path, above), path_join(to, rest)) < 0 &&
-		    !place_is_absent())
+		    !file_is_absent())
 			return error_errno(error, ERROR_SYSTEM,
 					   "cannot give the sandbox its own copy of %s",
 					   found->path);

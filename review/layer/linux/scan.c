@@ -60,7 +60,7 @@ struct sides {
 /* The sandbox may be writing, so whatever was seen a moment ago may have gone. */
 static bool is_absent(void)
 {
-	return place_is_absent() || errno == ENAMETOOLONG;
+	return file_is_absent() || errno == ENAMETOOLONG;
 }
 
 static bool look(int directory, const char *name, struct stat *status)
