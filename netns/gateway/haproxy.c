@@ -177,7 +177,7 @@ static void checks_put(struct buffer *text, const struct credential *credential,
 	buffer_format(
 		text,
 		"  http-request set-var(txn.kind) str(%s) if has%zu !{ var(txn.fits%zu) -m bool }\n",
-		text_equal(credential->name, "cli") ? "login" : "unfit", number, number);
+		credential->is_login ? "login" : "unfit", number, number);
 }
 
 static void replacements_put(struct buffer *text, const struct credential *credential,

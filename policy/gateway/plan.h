@@ -111,6 +111,8 @@ struct credential {
 
 	/* No plan's record has the rest. It goes from the planner to the keeper alone. */
 	const char *value;
+	/* It is the CLI's. */
+	bool is_login;
 	/* Why there is none, which refuses a launch; and another way out. Either may be NULL. */
 	const char *missing, *cure;
 	/* The login file for the sandbox, and the answer to a renewal. Both have placeholders. */

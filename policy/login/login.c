@@ -91,6 +91,7 @@ struct credential *login_add(struct builder *builder, const char *placeholder, c
 {
 	struct credential *credential = credential_add(
 		builder, (struct credential){.name = "cli",
+					     .is_login = true,
 					     .origin = origin_of(builder->policy),
 					     .placeholder = placeholder,
 					     .place = place,

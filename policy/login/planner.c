@@ -65,6 +65,7 @@ static void absence_add(struct builder *builder)
 	const char *directory = builder->plan->state.bots_dir;
 	const char *command = "codex login", *key = "CODEX_API_KEY";
 	struct credential absent = {.name = "cli",
+				    .is_login = true,
 				    .origin = stored.origin,
 				    .placeholder = PLACEHOLDER_MARK,
 				    .place = "nowhere"};
@@ -88,7 +89,7 @@ int login_check_settings(const struct builder *builder, struct error *error)
 	bool is_kept = false;
 
 	LIST_EACH (credential, &builder->plan->network.gateway.credentials)
-		is_kept |= text_equal(credential->name, "cli");
+		is_kept |= credential->is_login;
 	if (state->account == ACCOUNT_OTHER || !is_kept)
 		return 0;
 	if (state->account == ACCOUNT_CODEX && !builder->policy->cli.codex_isolated)
