@@ -21,8 +21,9 @@ $ git remote
 origin
 ```
 
-*diff*, *land*, *discard* and *undo* work as in *botmux-review*(7). Runs without a session share
-their versions, which *status* lists as *held-*_ID_.
+*diff*, *land*, *discard* and *undo* work as in *botmux-review*(7), but *close* saves what waits
+instead of refusing. Runs without a session share their versions, which *status* lists as
+*held-*_ID_.
 
 To let a file be written directly, grant it, as with *--rw .envrc*. The sandbox can then run
 commands as you. Git's _config_ and _hooks_ must be named themselves.
@@ -64,8 +65,9 @@ Tracked files
 Files that appear during a run
 	They are moved out of the project within about a second, with a notice. *The launcher cannot
 	tell who made a file*, so this also happens to one that you make or pull meanwhile. *land* puts
-	it back, and _<data dir>/botmux-launch/.saved_ keeps a copy for 30 days. A file stays if a
-	branch already had the same content.
+	it back, and _<data dir>/botmux-launch/.saved_ keeps a copy for 30 days. A file stays if it, or a
+	branch, had the same content at the launch. The sandbox does not get one that is hidden, and
+	later runs do not get one with a secret.
 
 New repositories
 	Plain settings, such as remotes, stay. Hooks and other settings are held.

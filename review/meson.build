@@ -56,6 +56,7 @@ review_sources += files(
   'held/sweep.c',
   'held/sweeper.c',
   'held/take.c',
+  'held/vouch.c',
   'held/watch.c',
   'judge/agreed.c',
   'judge/baseless.c',

@@ -37,6 +37,7 @@ static const struct member of_run[] = {
 	{MEMBER(held_run, plan.scope.git, MEMBER_TEXT)},
 	{MEMBER_LIST_OF(held_run, plan.trusted, of_trusted)},
 	{MEMBER(held_run, plan.searched, MEMBER_TEXTS)},
+	{MEMBER(held_run, plan.found, MEMBER_TEXTS)},
 	{MEMBER(held_run, latest, MEMBER_NUMBER)},
 	{MEMBER(held_run, originals, MEMBER_TEXTS)},
 	{MEMBER(held_run, plan.granted, MEMBER_TEXTS)},

@@ -13,8 +13,8 @@
 
 /* In SESSIONS_HELD. A record's name is its session, a dot and a random word. */
 #define HELD_RUNS "runs"
-/* Among those: a copy of each obeyed file that has landed while they ran. */
-#define HELD_LANDED ".landed"
+/* Among those: a copy of each obeyed file that the owner has landed or removed while they ran. */
+#define HELD_VOUCHED ".vouched"
 
 /* The commits at which a repository's branches were. */
 struct branches {

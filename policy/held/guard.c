@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "policy/held/obeyed.h"
+#include "policy/held/withheld.h"
 #include "policy/host/git.h"
 #include "policy/planner.h"
 #include "policy/rules/builder.h"
@@ -156,14 +157,32 @@ static bool can_have_stub(const struct builder *builder, const char *path)
 	return host_resolve(host, path_parent(parent)).facts.kind == FILE_DIRECTORY;
 }
 
-/* The versions that earlier runs have changed show again. Gives their paths. */
-static struct strings stored_offer(struct builder *builder)
+struct stored {
+	/* The roots that earlier runs have changed; and those among them that this may not see. */
+	struct strings paths, withheld;
+};
+
+static bool version_withhold(struct builder *builder, const char *store, struct held_root root)
+{
+	if (held_version_is_hidden(builder->plan, builder->host, store, root))
+		return true;
+	if (!held_version_has_secret(builder->host, store, root))
+		return false;
+	builder_warn(
+		builder,
+		"the held change to %s has a secret, so the sandbox does not get it; `land` or `discard` it",
+		root.path);
+	return true;
+}
+
+/* The versions that earlier runs have changed show again. */
+static struct stored stored_offer(struct builder *builder)
 {
 	const struct host *host = builder->host;
 	const struct held_plan *held = &builder->plan->held;
 	const char *store = path_join(held->directory, HELD_STORE);
 	struct held_roots roots = {0};
-	struct strings paths = {0};
+	struct stored stored = {0};
 
 	if (host->files.held && builder->plan->system == SYSTEM_LINUX)
 		roots = host->files.held(store);
@@ -171,32 +190,39 @@ static struct strings stored_offer(struct builder *builder)
 		struct resolved now = host_resolve(host, root->path);
 		const char *own = path_join(store, held_name(root->path, root->is_settings));
 		const bool is_directory = host->files.look(host, own).kind == FILE_DIRECTORY;
+		bool is_shown;
 
 		if (root->is_settings || now.links.count || paths_cover(&held->granted, root->path))
 			continue;
-		if (now.facts.kind == FILE_MISSING && can_have_stub(builder, root->path))
+		is_shown = !version_withhold(builder, store, *root);
+		if (!is_shown)
+			strings_add(&stored.withheld, root->path);
+		else if (now.facts.kind == FILE_MISSING && can_have_stub(builder, root->path))
 			now.facts = (struct file_facts){.kind = is_directory ? FILE_DIRECTORY
 									     : FILE_REGULAR,
 							.assumed = true};
 		if (!file_exists(now.facts))
 			continue;
 		rule_offer(builder, root->path, now.facts,
-			   is_directory == (now.facts.kind == FILE_DIRECTORY) &&
+			   is_shown && is_directory == (now.facts.kind == FILE_DIRECTORY) &&
 				   finder_can_copy(host, root->path));
-		strings_add(&paths, root->path);
+		strings_add(&stored.paths, root->path);
 	}
-	return paths;
+	return stored;
 }
 
 /* The uppermost directory of which the sandbox can have a private version; else the file. */
 static const char *root_choose(const struct builder *builder, const struct obeyed_file *file,
-			       const struct strings *tracked)
+			       const struct strings *tracked, const struct stored *stored)
 {
 	for (const char *end = file->path + strlen(file->top); *end;
 	     end += 1 + strcspn(end + 1, "/")) {
 		const char *directory = text_copy(file->path, (size_t)(end - file->path));
 
-		if (!paths_have_below(tracked, directory) && can_be_private(builder, directory))
+		if (paths_have_below(tracked, directory) ||
+		    paths_have_below(&stored->withheld, directory))
+			continue;
+		if (can_be_private(builder, directory))
 			return directory;
 	}
 	return file->path;
@@ -211,7 +237,7 @@ static bool is_open(const struct builder *builder, const struct obeyed_file *fil
 	       rule_writes_through(rules_decide(&plan->rules, file->path));
 }
 
-static void files_offer(struct builder *builder, const struct strings *stored)
+static void files_offer(struct builder *builder, const struct stored *stored)
 {
 	struct strings tops = {0}, tracked;
 	const char *last = NULL;
@@ -229,8 +255,8 @@ static void files_offer(struct builder *builder, const struct strings *stored)
 
 		if (!is_open(builder, file) || (last && path_below(file->path, last)))
 			continue;
-		if (path_find_nearest(stored->items, stored->count, sizeof(*stored->items),
-				      file->path))
+		if (path_find_nearest(stored->paths.items, stored->paths.count,
+				      sizeof(*stored->paths.items), file->path))
 			continue;
 		if (is_tracked && policy_is_owners(builder->policy)) {
 			*LIST_ADD(&builder->plan->held.trusted) =
@@ -241,7 +267,7 @@ static void files_offer(struct builder *builder, const struct strings *stored)
 		if (facts.kind != FILE_REGULAR || (!facts.size && !is_tracked) ||
 		    ++count > MOST_MOUNTED)
 			continue;
-		last = root_choose(builder, file, &tracked);
+		last = root_choose(builder, file, &tracked, stored);
 		rule_offer(builder, last, builder->host->files.look(builder->host, last),
 			   !is_tracked && can_be_private(builder, last));
 	}
@@ -291,7 +317,7 @@ void held_guard(struct builder *builder)
 {
 	struct finder *finder = &builder->finder;
 	struct sweep_scope *scope = &builder->plan->held.scope;
-	struct strings stored;
+	struct stored stored;
 
 	if (!held_is_used(builder->plan))
 		return;

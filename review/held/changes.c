@@ -273,7 +273,7 @@ void held_vouch(struct review *review, const struct journal *journal)
 		if (!review_is_held(review) && !obeyed_by(step->path + 1, true))
 			continue;
 		if (fd < 0)
-			fd = file_make_directories(runs, HELD_LANDED, 0700);
+			fd = file_make_directories(runs, HELD_VOUCHED, 0700);
 		make_over(fd, text_hash(step->path),
 			  (struct content){
 				  .mode = S_IFREG | 0600,

@@ -248,15 +248,6 @@ static bool content_read(const char *path, mode_t mode, struct buffer *content)
 	return true;
 }
 
-static bool has_landed(const struct sweep *sweep, const char *path, const struct buffer *content)
-{
-	const char *copy =
-		text_format("%s/" HELD_LANDED "/%s", path_parent(sweep->record), text_hash(path));
-	struct buffer landed;
-
-	return content_read(copy, S_IFREG, &landed) && buffer_equal(&landed, content);
-}
-
 /* A checkout may have changed its line ends. */
 static bool tips_have(const struct sweep *sweep, const struct branches *branches, const char *name,
 		      const struct buffer *content)
@@ -409,7 +400,7 @@ static bool may_stay(struct sweep *sweep, struct catch *catch)
 	if (!content_read(file->path, catch->status.st_mode, &content))
 		return false;
 	/* An empty file tells no tool anything, and may be a stub. */
-	if (!content.length || has_landed(sweep, file->path, &content))
+	if (!content.length || is_vouched(sweep, file->path, &content))
 		return true;
 	if (file->kind == OBEYED_FILE)
 		return file_may_stay(sweep, catch, &content);
@@ -436,6 +427,9 @@ struct catches sweep_look(struct sweep *sweep)
 		packages = tops_search(sweep);
 	finder_finish(&sweep->finder);
 	unlisted_add(sweep, &packages);
+	LIST_EACH (original, &sweep->originals)
+		if (!is_trusted(sweep, original->path))
+			original_vouch(sweep, original);
 	LIST_EACH (file, &sweep->finder.files) {
 		struct catch catch = {.file = *file};
 

@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "platform/mounting.h"
+#include "policy/held/withheld.h"
 #include "policy/planner.h"
 #include "review/disk/place.h"
 #include "review/held/sweep.h"
@@ -23,6 +24,8 @@ int stub_mount(struct sweep *sweep, struct held_root root, const char *point, bo
 
 	if (!sweep->watch || sweep->run.system != SYSTEM_LINUX ||
 	    sweep->run.plan.stubs.count > MOST_STUBS)
+		return -1;
+	if (held_version_is_hidden(sweep->plan, &sweep->host, sweep->held.path, root))
 		return -1;
 	*mount = mount_of_held(sweep->held.path, root, is_directory);
 	mount->path = point;
@@ -151,7 +154,8 @@ static void stubs_share(struct sweep *sweep)
 			continue;
 		if (is_only_held(sweep, root->path))
 			held_changes(&sweep->held, *root, &changed);
-		if (changed.count)
+		if (changed.count &&
+		    !held_version_has_secret(&sweep->host, sweep->held.path, *root))
 			strings_add(&addition.plan.stubs, root->path);
 	}
 	strings_extend(&sweep->run.plan.stubs, addition.plan.stubs.items);

@@ -17,6 +17,16 @@
 
 struct lookout;
 
+struct original {
+	const char *path;
+	struct buffer content;
+};
+
+struct originals {
+	struct original *items;
+	size_t count;
+};
+
 struct sweep {
 	/* Its list() opens a closed directory, and watches it. */
 	struct host host;
@@ -25,6 +35,9 @@ struct sweep {
 	int record_fd;
 	/* NULL once the sandbox has gone. */
 	struct lookout *watch;
+	/* Also only until then: the sandbox's plan, and the owner's files as it began. */
+	const struct plan *plan;
+	struct originals originals;
 	struct finder finder;
 	struct held held;
 	/* The first thing that has failed. The sweep goes on with the rest. */
@@ -60,6 +73,13 @@ PRINTF_LIKE(2) void sweep_tell(struct sweep *sweep, const char *format, ...);
 void sweep_fail(struct sweep *sweep, const char *doing, const char *path);
 /* From the project, if it lies there. */
 const char *sweep_name(const struct sweep *sweep, const char *path);
+
+/* vouch.c: reads the small files that are mounted, outside git's own directories. */
+struct originals originals_read(const struct held_run *run);
+/* Lets one that has gone stay if it comes back as it was, as after `git stash -u`. */
+void original_vouch(const struct sweep *sweep, const struct original *original);
+/* Whether the owner has landed that content there, or had it there. */
+bool is_vouched(const struct sweep *sweep, const char *path, const struct buffer *content);
 
 /* look.c: fills the finder, and gives what is to be taken. */
 struct catches sweep_look(struct sweep *sweep);

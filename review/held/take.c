@@ -12,6 +12,7 @@
 #include "launcher/events.h"
 #include "launcher/held/sweeper.h"
 #include "launcher/order.h"
+#include "policy/held/withheld.h"
 #include "review/disk/make.h"
 #include "review/disk/names.h"
 #include "review/held/sweep.h"
@@ -75,6 +76,14 @@ static int version_save(struct taking *taking, const char *path, struct place fr
 	return make_new(directory, name, content_of(from, &admitted));
 }
 
+/* The sandbox may have the version of a directory around it already, and must not find it there. */
+static struct held_root hidden_root_choose(const char *path, const struct held_root *known)
+{
+	if (known && !text_equal(known->path, path))
+		return (struct held_root){0};
+	return (struct held_root){.path = path};
+}
+
 /* In a private directory, an installer can remove and rename as it likes. */
 static struct held_root root_choose(const struct taking *taking, const struct catch *catch)
 {
@@ -87,6 +96,8 @@ static struct held_root root_choose(const struct taking *taking, const struct ca
 		return (struct held_root){file->path, true};
 	if (file->kind != OBEYED_FILE)
 		return (struct held_root){0};
+	if (taking->sweep->plan && held_path_is_hidden(taking->sweep->plan, file->path))
+		return hidden_root_choose(file->path, known);
 	if (known)
 		return *known;
 	if (catch->remainder)

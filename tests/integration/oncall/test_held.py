@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from box import OFF, all_gone, eventually, family, refused
-from holding import BOT, SESSION, events, held, saved, state, succeeds
+from holding import BOT, SESSION, events, held, saved, state, succeeds, text
 
 LOCAL = ".claude/settings.local.json"
 PLANT = f"mkdir -p .claude; echo planted > {LOCAL}"
@@ -15,11 +15,6 @@ PLANT = f"mkdir -p .claude; echo planted > {LOCAL}"
 def repository(box):
     box.write(box.project / "file", "text")
     box.git_init()
-
-
-def text(box, name):
-    path = box.project / name
-    return path.read_text() if path.exists() else None
 
 
 def commit(box, name, content):

@@ -51,3 +51,8 @@ def saved(box):
     """The contents of all that has been saved."""
     files = (box.home / ".botmux/data/botmux-launch/.saved").rglob("*")
     return [os.readlink(f) if f.is_symlink() else f.read_text() for f in files if not f.is_dir()]
+
+
+def text(box, name):
+    path = box.project / name
+    return path.read_text() if path.exists() else None

@@ -1,0 +1,88 @@
+"""A sweep takes the owner's new files too. What is withheld must not reach a sandbox that way."""
+
+import pytest
+from box import eventually
+from holding import BOT, SESSION, held, succeeds, text
+
+LOCAL = ".claude/settings.local.json"
+SECRET = "k3Xq9vLm2Rt7Wz4b"
+WITH_SECRET = {
+    ".envrc": f"export API_TOKEN={SECRET}\n",
+    LOCAL: f'{{"env": {{"API_TOKEN": "{SECRET}"}}}}\n',
+    ".vscode/mcp.json": f'{{"env": {{"API_TOKEN": "{SECRET}"}} broken\n',
+}
+
+
+@pytest.fixture(autouse=True)
+def repository(box):
+    box.write(box.project / "file", "text")
+    box.git_init()
+
+
+def await_sweep(box, live, name):
+    live.sh(f"mkdir {name}; echo sign > {name}/.envrc")
+    assert eventually(lambda: text(box, f"{name}/.envrc") == "")
+
+
+def finds_secret(box, *arguments):
+    return SECRET in box.run("cat .envrc .claude/* .vscode/*", *arguments).stdout
+
+
+def test_the_owners_files_stay_when_they_come_back_from_a_stash(box):
+    files = {**WITH_SECRET, ".vscode/tasks.json": "{}", ".mcp.json": "{}"}
+    for name, content in files.items():
+        box.write(box.project / name, content)
+    live = box.start(BOT, SESSION)
+    await_sweep(box, live, "one")
+    box.sh("git stash -qu -- .envrc .claude .vscode .mcp.json")
+    await_sweep(box, live, "two")
+    box.sh("git stash pop -q")
+    await_sweep(box, live, "three")
+    assert SECRET not in live.sh("cat .envrc .claude/* .vscode/* || true")
+    live.stop()
+    assert {name: text(box, name) for name in files} == files
+    assert held(box) == ["one/.envrc", "three/.envrc", "two/.envrc"]
+
+
+@pytest.mark.parametrize("name", WITH_SECRET)
+def test_a_secret_that_is_taken_during_a_run_reaches_no_later_one(box, name):
+    first = box.start(BOT)
+    box.write(box.project / name, WITH_SECRET[name])
+    assert eventually(lambda: not text(box, name))
+    assert eventually(lambda: SECRET in first.sh(f"cat {name} || true"))
+    beside = box.start(BOT)
+    await_sweep(box, beside, "one")
+    await_sweep(box, beside, "two")
+    assert SECRET not in beside.sh(f"cat {name} || true")
+    first.stop()
+    beside.stop()
+    box.write(box.project / ".vscode/tasks.json", "{}")
+    assert not finds_secret(box, BOT)
+    assert "has a secret" in box.run("true", BOT).stderr
+    succeeds(box, "land")
+    assert text(box, name) == WITH_SECRET[name] and not finds_secret(box, BOT)
+
+
+@pytest.mark.parametrize("name", [".envrc", LOCAL])
+@pytest.mark.parametrize("key", ["sandboxHidePaths", "sandboxHidePatterns", "it had a secret"])
+def test_what_is_hidden_does_not_become_the_sandboxs_version(box, name, key):
+    policy, path = {**BOT, key: [f"/{name}"]}, box.project / name
+    if key == "sandboxHidePaths":
+        policy[key] = [str(path)]
+    if key == "it had a secret":
+        policy = BOT
+        box.write(path, WITH_SECRET[name].replace(SECRET, SECRET[::-1]))
+    live = box.start(policy, SESSION)
+    path.unlink(missing_ok=True)
+    await_sweep(box, live, "one")
+    content = WITH_SECRET[name] if policy is BOT else f"plain {SECRET[:4]}"
+    box.write(path, content)
+    await_sweep(box, live, "two")
+    live.sh("mkdir -p .claude/hooks; echo x > .claude/hooks/a")
+    await_sweep(box, live, "three")
+    assert SECRET[:4] not in live.sh(f"cat {name} || true")
+    assert live.sh("cat one/.envrc") == "sign\n"
+    live.stop()
+    assert SECRET[:4] not in box.run(f"cat {name}", policy, SESSION).stdout
+    succeeds(box, "land")
+    assert text(box, name) == content
