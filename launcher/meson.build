@@ -53,6 +53,7 @@ planner_sources += files(
   'prepare/creations.c',
   'prepare/dialer.c',
   'prepare/gateway.c',
+  'prepare/outdated.c',
   'prepare/withheld.c',
   'review.c',
   'schedules/sync.c',

@@ -15,6 +15,7 @@
 #include "launcher/policy/load.h"
 #include "launcher/prepare/creations.h"
 #include "launcher/prepare/gateway.h"
+#include "launcher/prepare/outdated.h"
 #include "launcher/prepare/withheld.h"
 #include "launcher/review.h"
 #include "launcher/session/fork.h"
@@ -179,7 +180,7 @@ static void login_point_out(const struct plan *plan, const struct host *host)
 		return;
 	TABLE_EACH (cli, clis)
 		if (host_which(host, *cli, host_variable(host, "PATH"), plan->project)) {
-			notice("a shell does not get your login; for that, run `botmux-launch -- %s`",
+			notice("a shell does not get your login; for that, leave it and start the sandbox with `-- %s`",
 			       *cli);
 			return;
 		}
@@ -192,8 +193,10 @@ static void person_serve(struct handover *handover, const struct options *option
 	struct plan *plan = &handover->plan;
 
 	handover->has_person = isatty(STDERR_FILENO);
-	if (handover->has_person)
+	if (handover->has_person) {
 		withheld_tell(plan, host);
+		outdated_tell(plan, host);
+	}
 	if (prompt_mark(&plan->environment, &plan->command, plan->mode, plan->review))
 		login_point_out(plan, host);
 	if (!handover->is_picked && (!plan->review || !handover->has_person))

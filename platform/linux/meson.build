@@ -36,7 +36,6 @@ core_sources += files(
   'root.c',
   'stores/layer.c',
   'stores/mount.c',
-  'stores/outdated.c',
 )
 planner_sources += files(
   'host.c',

@@ -107,6 +107,8 @@ void stores_release(struct stores_layer *layer, const struct plan *plan)
 {
 	if (layer->lock_fd < 0)
 		return;
+	/* The kernel gives them a mode that would make the owner's `rm -rf` of the layer fail. */
+	marks_remove(layer->lock_fd);
 	if (has_only_directories(path_join(plan->session.stores, "upper"))) {
 		tree_remove(AT_FDCWD, plan->session.stores);
 		if (!is_sessions(plan))

@@ -13,7 +13,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "platform/linux/stores/outdated.h"
 
 static const char *upper_path(const char *path)
 {
@@ -66,9 +65,6 @@ int stores_open(struct stores *stores, const struct mounts *mounts)
 
 		if (!stores->keeps || mount->kind != MOUNT_STORE)
 			continue;
-		if (text_equal(mount->source, mount->path))
-			outdated_drop(mount->path,
-				      path_join(plan->session.stores, upper_path(mount->path)));
 		fd = upper_make(stores->layer, mount->path);
 		stores->keeps = fd >= 0;
 	}

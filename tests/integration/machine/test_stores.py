@@ -160,40 +160,26 @@ def test_a_second_run_beside_the_first_sees_its_additions_and_keeps_none(box, ho
     assert listed(box) == [*hosts, "one", "three"]
 
 
-@pytest.mark.parametrize("prefix", [".npm-global", ".rustup/toolchains/a", ".nvm/versions/node/v1"])
-def test_the_owners_update_of_a_tool_replaces_the_sandboxs_whole(box, prefix):
-    box.write(f"{prefix}/bin/tool", "1\n")
-    box.write(f"{prefix}/lib/code", "1\n")
-    box.output(f"{adding('crate')}; cd ~/{prefix}; echo 2 | tee bin/tool lib/code lib/new")
-    look = f"cd ~/{prefix}; cat bin/tool lib/* ~/.cargo/crate"
-    box.write(f"{prefix}/bin/other", "x")
-    before = box.run(look)
-    assert (before.stdout.split(), before.stderr) == (["2", "2", "2", "crate"], "")
-    box.write(f"{prefix}/bin/tool", "3\n")
-    box.write(f"{prefix}/lib/code", "3\n")
-    after = box.run(look + "; echo 4 > bin/tool")
-    assert after.stdout.split() == ["3", "3", "crate"]
-    assert f"you have updated {box.path(prefix)}/bin/tool" in after.stderr
-    assert box.output(look).split() == ["4", "3", "crate"]
+def at_terminal(box, script):
+    terminal = Terminal(box, [*box.command(), "sh", "-c", f"{script}; echo the end"])
+    printed = terminal.expect("the end")
+    assert terminal.wait() == 0
+    return printed
 
 
-def test_an_update_in_a_plain_bin_replaces_only_that_program(box):
-    for name in "kept", "updated":
-        box.write(f".local/bin/{name}", "1\n")
-    box.output("cd ~/.local/bin; echo 2 | tee kept own updated")
-    box.write(".local/bin/updated", "3\n")
-    assert box.run("cat ~/.local/bin/*").stdout.split() == ["2", "2", "3"]
-
-
-@pytest.mark.parametrize("link", [".nvm/a", ".nvm/a/bin", ".local/bin"])
-def test_an_update_removes_nothing_through_a_link_of_the_sandboxs(box, link):
-    victims = [box.write(f"victim/{name}", "x") for name in ("tool", "bin/tool")]
-    box.mkdir(".nvm")
-    box.output(f"mkdir -p ~/.nvm/a; rm -rf ~/{link}; ln -s ~/victim ~/{link}")
-    for place in ".nvm/a", ".local":
-        box.write(f"{place}/bin/tool", "newer")
-    box.output("true")
-    assert all(victim.exists() for victim in victims)
+@pytest.mark.parametrize("place", [".local/bin", ".local/share/pnpm", ".nvm/versions/node/v1/bin"])
+def test_a_person_is_told_how_to_get_the_tool_that_they_have_updated(box, place):
+    tool = box.write(f"{place}/tool", "first")
+    box.env["PATH"] += f":{tool.parent}"
+    box.output(f"echo own > {tool}")
+    tool.chmod(0o755)
+    box.write(f"{place}/other", "x")
+    assert "updated" not in at_terminal(box, "true")
+    tool.write_text("second")
+    printed = at_terminal(box, f"cat {tool}")
+    assert "you have updated tool," in printed and "\nown" in printed
+    box.sh(printed.split("`")[1])
+    assert box.output(f"cat {tool}") == "second"
 
 
 @pytest.mark.parametrize("planted", ["ln -s ~/victim", "touch", "mkdir -m 0"])

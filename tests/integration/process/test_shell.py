@@ -196,7 +196,7 @@ def test_a_shell_without_the_login_says_how_to_get_it(user_box, mode, is_told):
     codex.chmod(0o755)
     box.env["PATH"] = f"{codex.parent}:/usr/bin:/bin"
     terminal = Terminal(box, [box.program, "--mode", mode, "--", "sh"], rows=24, TERM="xterm")
-    assert ("run `botmux-launch -- codex`" in terminal.expect(rf"\({mode}\) ")) == is_told
+    assert ("start the sandbox with `-- codex`" in terminal.expect(rf"\({mode}\) ")) == is_told
 
 
 @pytest.mark.parametrize(
