@@ -76,7 +76,7 @@ throws its changes away.
 
 Settings
 	Copies of yours, without secrets. A change inside lasts until you change the same setting
-	outside, or for TOML and YAML the same file.
+	outside, or for TOML and YAML the same file. To keep a file out, hide it by its own name.
 
 Instructions, skills, plugins and MCP servers
 	Yours, read-only. The CLI can add its own, except plugins: install those outside. If an MCP

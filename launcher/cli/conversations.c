@@ -95,9 +95,24 @@ static const char *shelf_path(const struct gathering *gathering, const struct cl
 	return path;
 }
 
+/* With an id, only that conversation's files. */
+static void shelf_search(struct gathering *gathering, const struct cli_shelf *shelf,
+			 const char *name, const char *id)
+{
+	struct transcript_list all = {0};
+
+	transcripts_list(&all, shelf_path(gathering, shelf, name), name, id);
+	LIST_EACH (transcript, &all) {
+		const struct rule *rule = rules_decide(&gathering->plan->rules, transcript->path);
+
+		if (!shelf->is_owners || !rule_is_hidden_by_policy(rule))
+			*LIST_ADD(&gathering->found) = *transcript;
+	}
+}
+
 static void shelf_list(struct gathering *gathering, const struct cli_shelf *shelf, const char *name)
 {
-	transcripts_list(&gathering->found, shelf_path(gathering, shelf, name), name, NULL);
+	shelf_search(gathering, shelf, name, NULL);
 }
 
 static void whole_list(struct gathering *gathering, const struct cli_shelf *shelf)
@@ -191,7 +206,7 @@ static void named_list(struct gathering *gathering, const struct cli_shelf *shel
 
 	if (gathering->profile->filing == FILING_CLAUDE)
 		name = transcripts_bucket(plan_start(gathering->plan, gathering->plan->project));
-	transcripts_list(&gathering->found, shelf_path(gathering, shelf, name), name, id);
+	shelf_search(gathering, shelf, name, id);
 }
 
 /* `claude -p` and `codex exec` open no earlier conversation unless they are told to. */

@@ -71,6 +71,8 @@ static const struct json *object_read(struct builder *builder, const char *path)
 {
 	const struct json *object = secret_document(builder->host, path);
 
+	if (cli_is_named_hidden(builder, path))
+		return NULL;
 	if (!object && host_resolve(builder->host, path).facts.size > 0)
 		builder_warn(
 			builder,

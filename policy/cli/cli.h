@@ -51,6 +51,8 @@ const char *cli_base_url(const struct builder *builder);
 /* The text without its secrets; NULL, with a warning, if it cannot be read as its format. */
 const char *cli_redact(struct builder *builder, const char *path, const char *text,
 		       const struct format *format);
+/* Whether the policy hides this very file. A CLI whose directory is hidden still needs settings. */
+bool cli_is_named_hidden(const struct builder *builder, const char *path);
 /* A file's text, with placeholders for the login; or NULL. */
 const char *cli_settings_text(const struct builder *builder, const char *path);
 void cli_copy_add(struct builder *builder, const char *path, const char *text);

@@ -52,11 +52,19 @@ void cli_copy_add(struct builder *builder, const char *path, const char *text)
 		*LIST_ADD(&builder->plan->state.files) = file;
 }
 
+bool cli_is_named_hidden(const struct builder *builder, const char *path)
+{
+	const char *resolved = host_resolve(builder->host, path).path;
+	const struct rule *rule = rules_decide(&builder->plan->rules, resolved);
+
+	return rule_is_hidden_by_policy(rule) && text_equal(rule->path, resolved);
+}
+
 const char *cli_settings_text(const struct builder *builder, const char *path)
 {
 	const char *text = host_text(builder->host, path, SETTINGS_MOST_BYTES + 1);
 
-	if (!text)
+	if (!text || cli_is_named_hidden(builder, path))
 		return NULL;
 	return login_settings_divert(builder, text);
 }

@@ -215,12 +215,13 @@ static const char *codexs_instructions(const struct builder *builder, const stru
 static void note_add(struct builder *builder, const struct cli_place *place, const char *name)
 {
 	const struct plan *plan = builder->plan;
+	const char *path = host_resolve_at(builder->host, place->owners, name).path;
 	const char *owners = NULL;
 	struct buffer text = {0};
 
-	if (cli_has_owners_files(builder))
-		owners = host_text(builder->host, path_join(place->owners, name),
-				   SETTINGS_MOST_BYTES);
+	if (cli_has_owners_files(builder) &&
+	    !rule_is_hidden_by_policy(rules_decide(&plan->rules, path)))
+		owners = host_text(builder->host, path, SETTINGS_MOST_BYTES);
 	if (!owners && is_accounts(builder, place) && plan->state.account == ACCOUNT_CODEX)
 		owners = codexs_instructions(builder, place);
 	if (owners)

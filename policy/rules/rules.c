@@ -119,6 +119,11 @@ bool rule_is_blank(const struct rule *rule)
 	       (!rule->outer && !rule_shows(rule));
 }
 
+bool rule_is_hidden_by_policy(const struct rule *rule)
+{
+	return rule->access == ACCESS_HIDDEN && rule->rank == RANK_POLICY;
+}
+
 bool rule_is_default(const struct rule *rule)
 {
 	return rule->rank == RANK_BASELINE || rule->rank == RANK_PROFILE;

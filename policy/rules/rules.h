@@ -104,6 +104,7 @@ bool rule_writes_through(const struct rule *rule);
 bool rule_is_masked(const struct rule *rule);
 /* Nothing of the host's shows there, only because nothing has granted it. */
 bool rule_is_blank(const struct rule *rule);
+bool rule_is_hidden_by_policy(const struct rule *rule);
 /* Of the baseline or a profile: nobody has asked for it by name. */
 bool rule_is_default(const struct rule *rule);
 

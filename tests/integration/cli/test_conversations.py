@@ -122,6 +122,24 @@ def test_claude_code_has_the_owners_setup_and_a_bot_has_not(user_box, tools):
     assert [word for word in words if word in sent] == [] and "You are in a sandbox" in sent
 
 
+@pytest.mark.parametrize(
+    "cli, name, hidden",
+    [
+        ("claude-code", ".claude/settings.json", "~/.claude/settings.json"),
+        ("claude-code", ".claude/{bucket}/memory/MEMORY.md", "~/.claude"),
+        ("claude-code", f".claude/{{bucket}}/{uuid.UUID(int=1)}.jsonl", "~/.claude/projects"),
+        ("gemini", ".gemini/settings.json", "~/.gemini/settings.json"),
+        ("gemini", ".gemini/GEMINI.md", "~/.gemini/GEMINI.md"),
+    ],
+)
+def test_the_state_gets_no_copy_of_what_the_policy_hides(user_box, cli, name, hidden):
+    box = user_box
+    box.write(name.format(bucket=bucket(box.project)), '{"model": "owners-word"}')
+    search = "grep -Rhs owners-word ${CLAUDE_CONFIG_DIR:-~/.gemini} || true"
+    assert box.output(search, {"cliId": cli, "sandboxHidePaths": [hidden]}) == ""
+    assert "owners-word" in box.output(search, {"cliId": cli})
+
+
 def test_codex_has_the_owners_setup_and_a_bot_has_not(user_box, tools):
     box = user_box
     server = box.write("servers/mine/server.py", SERVER)
