@@ -101,7 +101,7 @@ below it. A relative one starts at the current directory, or at the project if y
 
 *undo*
 	Takes back the last landing, so that its changes wait again. It fails if you have since edited
-	one of those files.
+	one of those files, or if one is now hidden from the sandbox.
 
 *discard* [_PATH_...]
 	Drops the sandbox's changes. Without a _PATH_, that includes its commits and ignored files.

@@ -92,7 +92,7 @@ The launcher cannot tell who wrote a file. Without review, a _.env_ or a test ke
 made is withheld at the next launch, like yours. Pass it with *--rw*.
 
 If you put a secret in a file that a review session has changed, land or discard that change before
-you resume.
+you resume. *merge* leaves out a file that has a new secret.
 
 # LIMITS
 
@@ -102,6 +102,8 @@ These are not found:
 - a plain word under a harmless name, or a password that is all digits or looks like a path;
 - a secret that is first written during a run, until the next launch, unless a pattern hides its
   file;
+- under review, one that you have removed from the project, but that the session's copy or a
+  checkpoint still has;
 - the login files of CLIs other than Claude Code and Codex.
 
 # SEE ALSO

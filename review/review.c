@@ -30,6 +30,17 @@ bool review_has_copy(const struct review *review)
 	return review->plan.copies.count > 0;
 }
 
+bool review_may_write(const struct review *review, const char *path)
+{
+	const struct entry *base = tree_find(&review->base.tree, path);
+
+	if ((base && (base->flags & ENTRY_COVER)) || !plan_holds(&review->plan, path))
+		return false;
+	if (review_has_copy(review) && !plan_copy_of(&review->plan, path))
+		return false;
+	return !plan_pattern_of(&review->plan, path, false);
+}
+
 bool review_is_held(const struct review *review)
 {
 	return review->plan.storage == STORAGE_NONE;

@@ -109,6 +109,8 @@ void review_release(struct review *review);
 bool review_has_copy(const struct review *review);
 /* Whether it has neither, and only private versions of some paths. */
 bool review_is_held(const struct review *review);
+/* Whether the sandbox's side may be written there: the path is held, and nothing covers it. */
+bool review_may_write(const struct review *review, const char *path);
 /* What a path that can land is called: from the project, or absolute outside that. Else NULL. */
 const char *review_name(const struct review *review, const char *path);
 /* The same for a message: from the project, or else absolute. */

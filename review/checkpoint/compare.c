@@ -264,17 +264,6 @@ static bool is_unrecorded(const struct comparing *comparing, const struct side *
 	return now->knowledge == KNOWN_AS_PROJECTS && review_has_copy(comparing->review);
 }
 
-static bool may_be_written(const struct review *review, const char *path)
-{
-	const struct entry base = entry_at(&review->base.tree, path);
-
-	if ((base.flags & ENTRY_COVER) || !plan_holds(&review->plan, path))
-		return false;
-	if (review_has_copy(review) && !plan_copy_of(&review->plan, path))
-		return false;
-	return !plan_pattern_of(&review->plan, path, false);
-}
-
 static bool target_trusts_base(struct comparing *comparing, const char *path)
 {
 	if (comparing->target->is_of_layer)
@@ -295,7 +284,7 @@ static void path_compare_sides(struct comparing *comparing, const char *path, st
 	if ((is_in_git(&target) && busy_is_lock(path)) || version_is_special(&target.version))
 		target.version = (struct version){0};
 	if (now.knowledge == KNOWN_NOT || target.knowledge == KNOWN_NOT ||
-	    !may_be_written(review, path) || is_unrecorded(comparing, &now, &target)) {
+	    !review_may_write(review, path) || is_unrecorded(comparing, &now, &target)) {
 		struct stat status;
 
 		place_seen(review, path, &status);

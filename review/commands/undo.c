@@ -224,12 +224,27 @@ static int deletions_restore(struct review *review, const struct journal *undo, 
 	return renewal_write(review, &renewal, error);
 }
 
+/* A resume may have hidden a landed file, or found a secret in it. */
+static int covers_check(const struct review *review, const struct journal *undo,
+			struct error *error)
+{
+	LIST_EACH (step, undo)
+		if (!S_ISDIR(step->old.mode) && !review_may_write(review, step->path))
+			return error_set(
+				error, ERROR_CONFLICT,
+				"nothing is undone: the sandbox may no longer change %s, so its change could not wait again; first resume it with --rw for that path",
+				step->path);
+	return 0;
+}
+
 static int sandbox_hold_again(struct review *review, const struct journal *landed,
 			      struct journal *undo, const struct stat *statuses,
 			      struct error *error)
 {
 	if (review_is_held(review))
 		return held_restore(review, landed->serial, error);
+	if (covers_check(review, undo, error) < 0)
+		return -1;
 	if (judge_all(review, REACH_WORK, DETAIL_STATES, error) < 0)
 		return -1;
 	if (bases_restore(review, landed, undo, error) < 0)

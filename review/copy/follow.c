@@ -13,6 +13,7 @@
 #include "review/changes/renewal.h"
 #include "review/copy/branches.h"
 #include "review/copy/index.h"
+#include "review/copy/settings.h"
 #include "review/copy/share.h"
 #include "review/copy/steps.h"
 #include "review/copy/survey.h"
@@ -122,6 +123,17 @@ static bool is_followed(const struct pass *pass, const struct entry *entry)
 	       (review->command.chosen.count && change->marks.is_chosen);
 }
 
+/* A merge goes by the plan of the last launch, which has not judged what came since. */
+static bool is_left_for_launch(const struct pass *pass, const struct entry *entry)
+{
+	if (pass->conflicts != CONFLICTS_GET_MARKERS ||
+	    !settings_have_new_secret(pass->review, entry))
+		return false;
+	notice("%s is left out, since it has a secret",
+	       review_short_path(pass->review, entry->path));
+	return true;
+}
+
 /* The project's updates that are followed, and the changes that the sandbox has no use for. */
 static struct updates updates_choose(const struct pass *pass)
 {
@@ -140,7 +152,8 @@ static struct updates updates_choose(const struct pass *pass)
 			*LIST_ADD(&all) = update_in_base(review, change->path, &change->seen.host);
 	}
 	LIST_EACH (update, &all)
-		if (is_followed(pass, &update->entry)) {
+		if (is_followed(pass, &update->entry) &&
+		    !is_left_for_launch(pass, &update->entry)) {
 			update->holds_work =
 				holds_work(changes_find(&review->changes, update->entry.path));
 			*LIST_ADD(&followed) = *update;

@@ -6,6 +6,8 @@
 
 #include "base/child.h"
 #include "base/path.h"
+#include "launcher/git/tracked.h"
+#include "policy/host/git.h"
 #include "policy/settings/redact.h"
 #include "policy/settings/settings.h"
 #include "review/changes/renewal.h"
@@ -48,6 +50,41 @@ const char *settings_copied(const struct plan *plan, const struct entry *entry)
 	if (rule->rank == RANK_POLICY && text_equal(rule->path, entry->path))
 		return NULL;
 	return redacted(on_host(entry->path));
+}
+
+static bool is_in_index(const struct review *review, const char *path, const struct buffer *content)
+{
+	const struct git_repository found = git_find_around(review->host, path_parent(path), NULL);
+	struct strings names = {0};
+	const struct buffer *blob;
+
+	if (!found.directory)
+		return false;
+	strings_add(&names, path_below(path, found.checkout));
+	blob = tracked_blobs(review->git.program, found.directory, &names);
+	return blob->bytes && buffer_equal(blob, content);
+}
+
+bool settings_have_new_secret(const struct review *review, const struct entry *entry)
+{
+	const struct format *format = format_of(entry->path);
+	const struct rule *rule = rules_decide(&review->plan.rules, entry->path);
+	struct redaction redaction;
+	struct buffer content;
+
+	if (review->plan.mode != MODE_ONCALL || !format || !S_ISREG(entry->version.mode))
+		return false;
+	if (entry->flags & (ENTRY_GIT | ENTRY_COVER))
+		return false;
+	/* The policy names it, or a directory in the project. */
+	if (rule->rank == RANK_POLICY && path_below(path_parent(rule->path), review->plan.project))
+		return false;
+	if (place_read(on_host(entry->path), SETTINGS_MOST_BYTES, &content) < 0)
+		return errno == EFBIG;
+	redaction = settings_redact_bytes(buffer_text(&content), content.length, format, NULL);
+	if (!redaction.fault && !redaction.kind)
+		return false;
+	return !is_in_index(review, entry->path, &content);
 }
 
 int settings_withhold(struct review *review, struct error *error)
