@@ -241,8 +241,9 @@ the _~/.cache_ and _~/.npm_ that the bot's runs without a session have filled.
 
 - If two runs share a layer at once, the second one's changes are thrown away. So are changes to
   your stores if the data directory is on NFS or an overlay.
-- A tool that the sandbox has updated hides your later updates. If it is in *PATH*, the launch tells
-  you. Remove the layer that *plan* names. For this reason Claude Code's updater is off.
+- A tool that the sandbox has updated hides your later updates. For one in *PATH*, a launch at a
+  terminal usually says so. Remove the layer that *plan* names. For this reason Claude Code's
+  updater is off.
 - A store cannot be removed, so *pre-commit clean* fails. Renaming one of your directories in it
   gives EXDEV.
 

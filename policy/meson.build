@@ -59,7 +59,6 @@ planner_sources += files(
   'held/guard.c',
   'held/name.c',
   'held/obeyed.c',
-  'held/withheld.c',
   'helper.c',
   'host/git.c',
   'host/git_config.c',

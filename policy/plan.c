@@ -59,7 +59,7 @@ static const struct member of_rule[] = {
 	{0},
 };
 
-static const struct member of_pattern[] = {
+const struct member pattern_members[] = {
 	TEXT(pattern, glob),
 	NUMBER(pattern, is_anchored),
 	NUMBER(pattern, is_negated),
@@ -202,7 +202,7 @@ const struct member plan_members[] = {
 	{"command=", TEXTS_AT(command)},
 	{"environment=", TEXTS_AT(environment)},
 	{"rules=", ITEMS_AT(rules, of_rule)},
-	{"patterns=", ITEMS_AT(patterns, of_pattern)},
+	{"patterns=", ITEMS_AT(patterns, pattern_members)},
 	{"forbidden=", TEXTS_AT(forbidden)},
 	{"review_program=", TEXT_AT(programs.review)},
 	{"untracked=", ITEMS_AT(secrets.untracked, of_untracked)},

@@ -320,7 +320,7 @@ extern const char *const storage_names[];
 extern const char *const mount_kind_names[];
 extern const char *const layer_need_names[];
 /* For base/record.h. */
-extern const struct member plan_members[];
+extern const struct member plan_members[], pattern_members[];
 
 /* After record_read(): sets each rule's outer. False if the plan is not well formed. */
 bool plan_restore(struct plan *plan);

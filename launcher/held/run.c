@@ -27,6 +27,10 @@ static const struct member of_trusted[] = {{MEMBER(trusted, path, MEMBER_TEXT)},
 					   {0}};
 static const struct member of_branches[] = {
 	{MEMBER(branches, git_dir, MEMBER_TEXT)}, {MEMBER(branches, tips, MEMBER_TEXTS)}, {0}};
+static const struct member of_content_id[] = {{MEMBER(content_id, path, MEMBER_TEXT)},
+					      {MEMBER(content_id, stamp, MEMBER_TEXT)},
+					      {MEMBER(content_id, id, MEMBER_TEXT)},
+					      {0}};
 static const struct member of_run[] = {
 	{MEMBER(held_run, plan.session, MEMBER_TEXT)},
 	{MEMBER(held_run, plan.directory, MEMBER_TEXT)},
@@ -37,10 +41,11 @@ static const struct member of_run[] = {
 	{MEMBER(held_run, plan.scope.git, MEMBER_TEXT)},
 	{MEMBER_LIST_OF(held_run, plan.trusted, of_trusted)},
 	{MEMBER(held_run, plan.searched, MEMBER_TEXTS)},
-	{MEMBER(held_run, plan.found, MEMBER_TEXTS)},
 	{MEMBER(held_run, latest, MEMBER_NUMBER)},
 	{MEMBER(held_run, originals, MEMBER_TEXTS)},
 	{MEMBER(held_run, plan.granted, MEMBER_TEXTS)},
+	{MEMBER(held_run, plan.hidden, MEMBER_TEXTS)},
+	{MEMBER_LIST_OF(held_run, plan.patterns, pattern_members)},
 	{MEMBER(held_run, plan.stubs, MEMBER_TEXTS)},
 	{MEMBER(held_run, system, MEMBER_NUMBER)},
 	{MEMBER(held_run, project, MEMBER_TEXT)},
@@ -54,6 +59,7 @@ static const struct member of_run[] = {
 	/* Last of the launch's, so that a record that was cut short lacks it. */
 	{MEMBER(held_run, began, MEMBER_NUMBER)},
 	{MEMBER(held_run, lapsed, MEMBER_TEXTS)},
+	{MEMBER_LIST_OF(held_run, known, of_content_id)},
 	{MEMBER(held_run, passed, MEMBER_TEXTS)},
 	{MEMBER(held_run, taken, MEMBER_TEXTS)},
 	{MEMBER(held_run, notes, MEMBER_TEXTS)},
@@ -307,6 +313,7 @@ static struct held_run addition_of(const struct held_run *run, const struct held
 				     .git_dirs = new_among(run, top, &plan->scope.git_dirs),
 				     .checkouts = new_among(run, top, &plan->scope.checkouts)};
 	more->stubs = new_among(run, top, &plan->stubs);
+	more->hidden = new_among(run, top, &plan->hidden);
 	more->found = new_among(run, top, &plan->found);
 	LIST_EACH (trusted, &plan->trusted)
 		if (is_new(run, top, trusted->path))

@@ -13,13 +13,18 @@
 
 /* In SESSIONS_HELD. A record's name is its session, a dot and a random word. */
 #define HELD_RUNS "runs"
-/* Among those: a copy of each obeyed file that the owner has landed or removed while they ran. */
-#define HELD_VOUCHED ".vouched"
+/* Among those: a copy of each obeyed file that has landed while they ran. */
+#define HELD_LANDED ".landed"
 
 /* The commits at which a repository's branches were. */
 struct branches {
 	const char *git_dir;
 	struct strings tips;
+};
+
+/* One state of a file of the owner's. The id is git's for its content, or NULL. */
+struct content_id {
+	const char *path, *stamp, *id;
 };
 
 struct held_run {
@@ -42,6 +47,8 @@ struct held_run {
 
 	/* Mounted paths that the owner has removed, so that the sandbox can make them. */
 	struct strings lapsed;
+	/* What the mounted files have had, and so may come back with, as after `git stash -u`. */
+	LIST(struct content_id) known;
 	/* A stamp and a path, for each new file whose content git has vouched for. */
 	struct strings passed;
 	/* What has been taken; and what is yet to be said, since the terminal was in use. */

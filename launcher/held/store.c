@@ -28,6 +28,7 @@ static const struct timespec untouched = {.tv_sec = 1};
 
 static const struct member of_root[] = {{MEMBER(held_root, path, MEMBER_TEXT)},
 					{MEMBER(held_root, is_settings, MEMBER_NUMBER)},
+					{MEMBER(held_root, only_for, MEMBER_TEXT)},
 					{0}};
 static const struct member of_file[] = {{MEMBER(held_file, path, MEMBER_TEXT)},
 					{MEMBER(held_file, mode, MEMBER_NUMBER)},
@@ -148,7 +149,9 @@ static void roots_remove(struct held *held, const char *top)
 
 void held_root_add(struct held *held, struct held_root root)
 {
-	if (held_root_of(held, root.path))
+	const struct held_root *known = held_root_of(held, root.path);
+
+	if (known && !text_equal(known->path, root.path))
 		return;
 	roots_remove(held, root.path);
 	*LIST_ADD(&held->roots) = root;

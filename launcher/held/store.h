@@ -54,7 +54,7 @@ int held_remove(const struct held *held);
 
 /* The root at or above a path, or NULL. */
 const struct held_root *held_root_of(const struct held *held, const char *path);
-/* Adds one, unless it has it. Those below it give way. */
+/* Adds one, unless it lies below another. Those at and below it give way. */
 void held_root_add(struct held *held, struct held_root root);
 /* Forgets one, and removes its versions. */
 int held_root_drop(struct held *held, struct held_root root);

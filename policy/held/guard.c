@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "policy/held/obeyed.h"
-#include "policy/held/withheld.h"
 #include "policy/host/git.h"
 #include "policy/planner.h"
 #include "policy/rules/builder.h"
@@ -157,32 +156,23 @@ static bool can_have_stub(const struct builder *builder, const char *path)
 	return host_resolve(host, path_parent(parent)).facts.kind == FILE_DIRECTORY;
 }
 
-struct stored {
-	/* The roots that earlier runs have changed; and those among them that this may not see. */
-	struct strings paths, withheld;
-};
-
-static bool version_withhold(struct builder *builder, const char *store, struct held_root root)
+static void version_withhold(struct builder *builder, const char *path)
 {
-	if (held_version_is_hidden(builder->plan, builder->host, store, root))
-		return true;
-	if (!held_version_has_secret(builder->host, store, root))
-		return false;
+	strings_add(&builder->plan->held.withheld, path);
 	builder_warn(
 		builder,
-		"the held change to %s has a secret, so the sandbox does not get it; `land` or `discard` it",
-		root.path);
-	return true;
+		"the held %s is hidden or has a secret, so the sandbox does not get it; `land` or `discard` it",
+		path);
 }
 
-/* The versions that earlier runs have changed show again. */
-static struct stored stored_offer(struct builder *builder)
+/* The versions that earlier runs have changed show again. Gives their paths. */
+static struct strings stored_offer(struct builder *builder)
 {
 	const struct host *host = builder->host;
 	const struct held_plan *held = &builder->plan->held;
 	const char *store = path_join(held->directory, HELD_STORE);
 	struct held_roots roots = {0};
-	struct stored stored = {0};
+	struct strings paths = {0};
 
 	if (host->files.held && builder->plan->system == SYSTEM_LINUX)
 		roots = host->files.held(store);
@@ -194,9 +184,10 @@ static struct stored stored_offer(struct builder *builder)
 
 		if (root->is_settings || now.links.count || paths_cover(&held->granted, root->path))
 			continue;
-		is_shown = !version_withhold(builder, store, *root);
+		is_shown = !root->only_for &&
+			   !plan_pattern_of(builder->plan, root->path, is_directory);
 		if (!is_shown)
-			strings_add(&stored.withheld, root->path);
+			version_withhold(builder, root->path);
 		else if (now.facts.kind == FILE_MISSING && can_have_stub(builder, root->path))
 			now.facts = (struct file_facts){.kind = is_directory ? FILE_DIRECTORY
 									     : FILE_REGULAR,
@@ -206,21 +197,21 @@ static struct stored stored_offer(struct builder *builder)
 		rule_offer(builder, root->path, now.facts,
 			   is_shown && is_directory == (now.facts.kind == FILE_DIRECTORY) &&
 				   finder_can_copy(host, root->path));
-		strings_add(&stored.paths, root->path);
+		strings_add(&paths, root->path);
 	}
-	return stored;
+	return paths;
 }
 
 /* The uppermost directory of which the sandbox can have a private version; else the file. */
 static const char *root_choose(const struct builder *builder, const struct obeyed_file *file,
-			       const struct strings *tracked, const struct stored *stored)
+			       const struct strings *tracked)
 {
 	for (const char *end = file->path + strlen(file->top); *end;
 	     end += 1 + strcspn(end + 1, "/")) {
 		const char *directory = text_copy(file->path, (size_t)(end - file->path));
 
 		if (paths_have_below(tracked, directory) ||
-		    paths_have_below(&stored->withheld, directory))
+		    paths_have_below(&builder->plan->held.withheld, directory))
 			continue;
 		if (can_be_private(builder, directory))
 			return directory;
@@ -237,7 +228,7 @@ static bool is_open(const struct builder *builder, const struct obeyed_file *fil
 	       rule_writes_through(rules_decide(&plan->rules, file->path));
 }
 
-static void files_offer(struct builder *builder, const struct stored *stored)
+static void files_offer(struct builder *builder, const struct strings *stored)
 {
 	struct strings tops = {0}, tracked;
 	const char *last = NULL;
@@ -255,8 +246,8 @@ static void files_offer(struct builder *builder, const struct stored *stored)
 
 		if (!is_open(builder, file) || (last && path_below(file->path, last)))
 			continue;
-		if (path_find_nearest(stored->paths.items, stored->paths.count,
-				      sizeof(*stored->paths.items), file->path))
+		if (path_find_nearest(stored->items, stored->count, sizeof(*stored->items),
+				      file->path))
 			continue;
 		if (is_tracked && policy_is_owners(builder->policy)) {
 			*LIST_ADD(&builder->plan->held.trusted) =
@@ -267,7 +258,7 @@ static void files_offer(struct builder *builder, const struct stored *stored)
 		if (facts.kind != FILE_REGULAR || (!facts.size && !is_tracked) ||
 		    ++count > MOST_MOUNTED)
 			continue;
-		last = root_choose(builder, file, &tracked, stored);
+		last = root_choose(builder, file, &tracked);
 		rule_offer(builder, last, builder->host->files.look(builder->host, last),
 			   !is_tracked && can_be_private(builder, last));
 	}
@@ -317,7 +308,7 @@ void held_guard(struct builder *builder)
 {
 	struct finder *finder = &builder->finder;
 	struct sweep_scope *scope = &builder->plan->held.scope;
-	struct stored stored;
+	struct strings stored;
 
 	if (!held_is_used(builder->plan))
 		return;
@@ -359,6 +350,7 @@ void held_list_trusted(struct builder *builder)
 
 	if (!held_is_used(plan))
 		return;
+	held->patterns = plan->patterns;
 	LIST_EACH (file, &builder->finder.files) {
 		if (!file->git_dir)
 			strings_add(&held->found, file->path);
@@ -374,6 +366,8 @@ void held_list_trusted(struct builder *builder)
 		if (!rule->outer || rule_writes_through(rule) ||
 		    !scope_covers(&held->scope, rule->path))
 			continue;
+		if (!rule->is_match && (rule->access == ACCESS_HIDDEN || rule->is_withheld))
+			strings_add(&held->hidden, rule->path);
 		if (is_stub(builder, rule))
 			strings_add(&held->stubs, rule->path);
 		else if (file_exists(rule->facts) && !rule->facts.has_other_name)

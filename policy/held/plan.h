@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/patterns.h"
 
 /* In a session's directory: the private versions, and what they were made from. */
 #define HELD_STORE "held"
@@ -22,6 +23,11 @@ struct held_root {
 	const char *path;
 	/* It is a repository's file of settings. */
 	bool is_settings;
+	/*
+	 * A sweep takes whatever appears, so a version may be the owner's. If it is hidden or has a
+	 * secret, it is a single file, and this names the record of the only run that may have it.
+	 */
+	const char *only_for;
 };
 
 struct held_roots {
@@ -68,6 +74,11 @@ struct held_plan {
 	struct strings searched, found;
 	/* What the policy grants by name. */
 	struct strings granted;
+	/* What the sandbox may not read within the scope, and the project's patterns. */
+	struct strings hidden;
+	struct patterns patterns;
+	/* The changed versions that this run does not get. Only the planner has this. */
+	struct strings withheld;
 	/* Empty files and directories that the run makes in the project, as mount points. */
 	struct strings stubs;
 };

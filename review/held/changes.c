@@ -184,6 +184,23 @@ int held_settle(struct review *review, const struct journal *journal, struct err
 	return store_save(review, error);
 }
 
+static int restore_check(const struct held *held, const struct held_landed *landed,
+			 struct error *error)
+{
+	const char *path = landed->own.path;
+	const struct held_root *known = held_root_of(held, path);
+
+	if (landed->own.mode && !landed->own.content && !known)
+		return error_set(error, ERROR_CONFLICT,
+				 "nothing is undone: %s is too large to be held again", path);
+	if (landed->root.only_for && known && !text_equal(known->path, path))
+		return error_set(
+			error, ERROR_CONFLICT,
+			"nothing is undone: %s is hidden or has a secret, and the sandbox would get it in its own %s; end its runs, and land or discard that first",
+			path, known->path);
+	return 0;
+}
+
 /* What the sandbox has changed again since is later than what landed, and stays. */
 int held_restore(struct review *review, const char *serial, struct error *error)
 {
@@ -192,15 +209,14 @@ int held_restore(struct review *review, const char *serial, struct error *error)
 
 	if (changes_list(review, &changed, error) < 0)
 		return -1;
+	LIST_EACH (landed, &held->landed)
+		if (text_equal(landed->serial, serial) && restore_check(held, landed, error) < 0)
+			return -1;
 	LIST_EACH (landed, &held->landed) {
 		const char *path = landed->own.path;
 
 		if (!text_equal(landed->serial, serial))
 			continue;
-		if (landed->own.mode && !landed->own.content && !held_root_of(held, path))
-			return error_set(error, ERROR_CONFLICT,
-					 "nothing is undone: %s is too large to be held again",
-					 path);
 		if (!path_find(changed.items, changed.count, sizeof(*changed.items), path) &&
 		    held_write_own(held, landed->root, landed->own) < 0)
 			return store_fail(review, error);
@@ -273,7 +289,7 @@ void held_vouch(struct review *review, const struct journal *journal)
 		if (!review_is_held(review) && !obeyed_by(step->path + 1, true))
 			continue;
 		if (fd < 0)
-			fd = file_make_directories(runs, HELD_VOUCHED, 0700);
+			fd = file_make_directories(runs, HELD_LANDED, 0700);
 		make_over(fd, text_hash(step->path),
 			  (struct content){
 				  .mode = S_IFREG | 0600,

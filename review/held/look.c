@@ -32,18 +32,20 @@ static bool is_recent(const struct sweep *sweep, const struct stat *status)
 	return held_time(status->st_ctim) >= sweep->run.began;
 }
 
-static bool is_trusted(const struct sweep *sweep, const char *path)
+/* Why a path is still trusted; or NULL. */
+static const struct trusted *trust_find(const struct sweep *sweep, const char *path)
 {
 	const struct held_plan *plan = &sweep->run.plan;
 	const struct trusted *trusted =
 		path_find_nearest(plan->trusted.items, plan->trusted.count, sizeof(*trusted), path);
 
 	if (!trusted || (trusted->trust != TRUST_MOUNTED && !text_equal(trusted->path, path)))
-		return false;
+		return NULL;
 	if (trusted->trust == TRUST_TRACKED)
-		return true;
-	return !strings_contain(&sweep->run.lapsed, trusted->path) &&
-	       text_equal(trusted->stamp, held_stamp(trusted));
+		return trusted;
+	if (strings_contain(&sweep->run.lapsed, trusted->path))
+		return NULL;
+	return text_equal(trusted->stamp, held_stamp(trusted)) ? trusted : NULL;
 }
 
 /* A tool needs no right to list a directory, so the sandbox must not hide a file by taking that. */
@@ -148,7 +150,7 @@ static struct strings hooks_list(const struct sweep *sweep)
 
 		if (common)
 			settings = git_settings_read(&sweep->host, path_join(common, "config"));
-		if (common && !is_trusted(sweep, path_join(common, "config")))
+		if (common && !trust_find(sweep, path_join(common, "config")))
 			continue;
 		LIST_EACH (setting, &settings) {
 			const char *path;
@@ -246,6 +248,15 @@ static bool content_read(const char *path, mode_t mode, struct buffer *content)
 		return false;
 	buffer_add(content, "", 0);
 	return true;
+}
+
+static bool has_landed(const struct sweep *sweep, const char *path, const struct buffer *content)
+{
+	const char *copy =
+		text_format("%s/" HELD_LANDED "/%s", path_parent(sweep->record), text_hash(path));
+	struct buffer landed;
+
+	return content_read(copy, S_IFREG, &landed) && buffer_equal(&landed, content);
 }
 
 /* A checkout may have changed its line ends. */
@@ -348,7 +359,7 @@ static bool file_may_stay(struct sweep *sweep, struct catch *catch, const struct
 		return false;
 	if (strings_search(&sweep->run.originals, held_identity(path)))
 		return true;
-	if (!is_in_branch(sweep, path, content)) {
+	if (!sweep_has_learnt(sweep, path, content) && !is_in_branch(sweep, path, content)) {
 		if (!is_in_clone(sweep, path, content)) {
 			if (S_ISREG(catch->status.st_mode))
 				catch->remainder = tracked_text(sweep, path);
@@ -400,7 +411,7 @@ static bool may_stay(struct sweep *sweep, struct catch *catch)
 	if (!content_read(file->path, catch->status.st_mode, &content))
 		return false;
 	/* An empty file tells no tool anything, and may be a stub. */
-	if (!content.length || is_vouched(sweep, file->path, &content))
+	if (!content.length || has_landed(sweep, file->path, &content))
 		return true;
 	if (file->kind == OBEYED_FILE)
 		return file_may_stay(sweep, catch, &content);
@@ -427,13 +438,15 @@ struct catches sweep_look(struct sweep *sweep)
 		packages = tops_search(sweep);
 	finder_finish(&sweep->finder);
 	unlisted_add(sweep, &packages);
-	LIST_EACH (original, &sweep->originals)
-		if (!is_trusted(sweep, original->path))
-			original_vouch(sweep, original);
 	LIST_EACH (file, &sweep->finder.files) {
+		const struct trusted *trusted = trust_find(sweep, file->path);
 		struct catch catch = {.file = *file};
 
-		if (is_granted(sweep, file) || is_trusted(sweep, file->path))
+		if (is_granted(sweep, file))
+			continue;
+		if (trusted && trusted->trust == TRUST_MOUNTED && !file->git_dir)
+			strings_add(&sweep->mounted, file->path);
+		if (trusted)
 			continue;
 		if (place_look(on_host(file->path), &catch.status) < 0 && errno != EACCES)
 			sweep_fail(sweep, "look at", file->path);

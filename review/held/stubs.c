@@ -7,7 +7,6 @@
 
 #include "base/path.h"
 #include "platform/mounting.h"
-#include "policy/held/withheld.h"
 #include "policy/planner.h"
 #include "review/disk/place.h"
 #include "review/held/sweep.h"
@@ -25,7 +24,8 @@ int stub_mount(struct sweep *sweep, struct held_root root, const char *point, bo
 	if (!sweep->watch || sweep->run.system != SYSTEM_LINUX ||
 	    sweep->run.plan.stubs.count > MOST_STUBS)
 		return -1;
-	if (held_version_is_hidden(sweep->plan, &sweep->host, sweep->held.path, root))
+	if (sweep_is_hidden(sweep, root.path) ||
+	    sweep_is_barred(sweep, held_root_of(&sweep->held, root.path)))
 		return -1;
 	*mount = mount_of_held(sweep->held.path, root, is_directory);
 	mount->path = point;
@@ -152,10 +152,9 @@ static void stubs_share(struct sweep *sweep)
 
 		if (root->is_settings || strings_contain(&sweep->run.plan.stubs, root->path))
 			continue;
-		if (is_only_held(sweep, root->path))
+		if (!root->only_for && is_only_held(sweep, root->path))
 			held_changes(&sweep->held, *root, &changed);
-		if (changed.count &&
-		    !held_version_has_secret(&sweep->host, sweep->held.path, *root))
+		if (changed.count)
 			strings_add(&addition.plan.stubs, root->path);
 	}
 	strings_extend(&sweep->run.plan.stubs, addition.plan.stubs.items);

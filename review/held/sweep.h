@@ -17,16 +17,6 @@
 
 struct lookout;
 
-struct original {
-	const char *path;
-	struct buffer content;
-};
-
-struct originals {
-	struct original *items;
-	size_t count;
-};
-
 struct sweep {
 	/* Its list() opens a closed directory, and watches it. */
 	struct host host;
@@ -35,10 +25,9 @@ struct sweep {
 	int record_fd;
 	/* NULL once the sandbox has gone. */
 	struct lookout *watch;
-	/* Also only until then: the sandbox's plan, and the owner's files as it began. */
-	const struct plan *plan;
-	struct originals originals;
 	struct finder finder;
+	/* The found files outside git's directories that only the owner can have written. */
+	struct strings mounted;
 	struct held held;
 	/* The first thing that has failed. The sweep goes on with the rest. */
 	struct error failure;
@@ -53,6 +42,8 @@ struct catch
 	const char *remainder;
 	/* Where the sandbox's version goes. With no path, it gets none. */
 	struct held_root root;
+	/* It is hidden or has a secret. */
+	bool is_withheld;
 	/* The sandbox's version is this very file. */
 	bool is_linked;
 };
@@ -74,12 +65,14 @@ void sweep_fail(struct sweep *sweep, const char *doing, const char *path);
 /* From the project, if it lies there. */
 const char *sweep_name(const struct sweep *sweep, const char *path);
 
-/* vouch.c: reads the small files that are mounted, outside git's own directories. */
-struct originals originals_read(const struct held_run *run);
-/* Lets one that has gone stay if it comes back as it was, as after `git stash -u`. */
-void original_vouch(const struct sweep *sweep, const struct original *original);
-/* Whether the owner has landed that content there, or had it there. */
-bool is_vouched(const struct sweep *sweep, const char *path, const struct buffer *content);
+/* owners.c: what may be the owner's. Whether the sandbox may not read it; and no later one. */
+bool sweep_is_hidden(const struct sweep *sweep, const char *path);
+bool sweep_must_withhold(const struct sweep *sweep, const struct obeyed_file *file);
+/* Whether the root's version is for another run alone. */
+bool sweep_is_barred(const struct sweep *sweep, const struct held_root *root);
+/* Notes the content of the mounted files; and says whether a path has had this one. */
+void sweep_learn(struct sweep *sweep);
+bool sweep_has_learnt(const struct sweep *sweep, const char *path, const struct buffer *content);
 
 /* look.c: fills the finder, and gives what is to be taken. */
 struct catches sweep_look(struct sweep *sweep);

@@ -10,7 +10,6 @@
 #include "launcher/events.h"
 #include "launcher/held/sweeper.h"
 #include "launcher/host.h"
-#include "launcher/session/session.h"
 #include "review/disk/place.h"
 #include "review/held/sweep.h"
 #include "review/held/watch.h"
@@ -134,8 +133,8 @@ static void record_remove(const char *record)
 
 	unlink(record);
 	file_list(AT_FDCWD, runs, &names);
-	if (names.count == 1 && text_equal(names.items[0], HELD_VOUCHED))
-		tree_remove(AT_FDCWD, path_join(runs, HELD_VOUCHED));
+	if (names.count == 1 && text_equal(names.items[0], HELD_LANDED))
+		tree_remove(AT_FDCWD, path_join(runs, HELD_LANDED));
 	if (rmdir(runs) == 0)
 		rmdir(path_parent(runs));
 }
@@ -170,47 +169,28 @@ static int sweep_read(struct sweep *sweep, struct error *error)
 	return host_survey(&sweep->host, environment.items, sweep->run.data_dir, error);
 }
 
-static int plan_load(const struct held_run *run, const struct plan **plan, struct error *error)
-{
-	CLOSED_ON_RETURN int fd = file_open_exact(AT_FDCWD, run->guard, O_RDONLY | O_DIRECTORY);
-	struct session session = {.id = run->plan.session, .path = run->guard, .fd = fd};
-
-	if (fd < 0)
-		return error_errno(error, ERROR_SYSTEM, "cannot open %s", run->guard);
-	if (session_unpack(&session, error) < 0)
-		return -1;
-	*plan = session.plan;
-	if (!*plan)
-		return error_set(error, ERROR_SESSION_DAMAGED, "%s/plan has gone", run->guard);
-	return 0;
-}
-
 /* Returns only on failure, and the sandbox is then ended. */
 static int run_watch(const char *record, int fd, struct error *error)
 {
 	struct lookout watch = watch_open();
-	struct sweep first = {.record = record, .record_fd = fd, .watch = &watch};
 	struct held_run run;
 
-	if (held_run_read(fd, &run) < 0)
-		return error_errno(error, ERROR_SYSTEM, "cannot read %s", record);
-	if (plan_load(&run, &first.plan, error) < 0)
-		return -1;
-	first.originals = originals_read(&run);
 	/* `allow` writes to the record and then to the store, perhaps during the first sweep. */
-	watch_add(&watch, path_join(run.plan.directory, HELD_STORE), true);
+	if (held_run_read(fd, &run) == 0)
+		watch_add(&watch, path_join(run.plan.directory, HELD_STORE), true);
 	/* After a loss of power, the next command needs the record. */
 	if (places_sync(&(struct places){(struct place[]){on_host(record)}, 1}) < 0)
 		return error_errno(error, ERROR_SYSTEM, "cannot sync %s", record);
 	for (;;) {
 		struct memory_block *mark = memory_mark();
-		struct sweep sweep = first;
+		struct sweep sweep = {.record = record, .record_fd = fd, .watch = &watch};
 
 		watch_begin(&watch);
 		if (sweep_read(&sweep, error) < 0)
 			return -1;
 		sweep_once(&sweep);
 		held_close(&sweep.held);
+		sweep_learn(&sweep);
 		if (sweep.failure.message) {
 			*error = sweep.failure;
 			return -1;

@@ -12,7 +12,6 @@
 #include "launcher/events.h"
 #include "launcher/held/sweeper.h"
 #include "launcher/order.h"
-#include "policy/held/withheld.h"
 #include "review/disk/make.h"
 #include "review/disk/names.h"
 #include "review/held/sweep.h"
@@ -27,8 +26,9 @@ struct taking {
 	struct sweep *sweep;
 	/* Where the files are saved as they were. */
 	const char *saved;
-	/* The obeyed files that stay, in path_order(). */
-	struct strings staying;
+	/* The obeyed files that stay or are withheld, in path_order(). No root may lie above one.
+	 */
+	struct strings apart;
 	struct places unsynced;
 };
 
@@ -76,12 +76,24 @@ static int version_save(struct taking *taking, const char *path, struct place fr
 	return make_new(directory, name, content_of(from, &admitted));
 }
 
-/* The sandbox may have the version of a directory around it already, and must not find it there. */
-static struct held_root hidden_root_choose(const char *path, const struct held_root *known)
+/* Whether the root has a change that this run was not given, and must not replace. */
+static bool is_anothers(const struct sweep *sweep, const struct held_root *root)
 {
-	if (known && !text_equal(known->path, path))
+	struct held_files changed;
+
+	if (!sweep_is_barred(sweep, root))
+		return false;
+	return held_changes(&sweep->held, *root, &changed) < 0 || changed.count;
+}
+
+/* Git's settings, and a directory around it, would be given to every run. */
+static struct held_root withheld_root_choose(const struct sweep *sweep,
+					     const struct obeyed_file *file,
+					     const struct held_root *known)
+{
+	if (file->kind != OBEYED_FILE || (known && !text_equal(known->path, file->path)))
 		return (struct held_root){0};
-	return (struct held_root){.path = path};
+	return (struct held_root){.path = file->path, .only_for = path_name(sweep->record)};
 }
 
 /* In a private directory, an installer can remove and rename as it likes. */
@@ -92,21 +104,23 @@ static struct held_root root_choose(const struct taking *taking, const struct ca
 
 	if (!is_file(&catch->status) || catch->status.st_size > LARGEST_HELD)
 		return (struct held_root){0};
+	if (is_anothers(taking->sweep, known))
+		return (struct held_root){0};
+	if (catch->is_withheld)
+		return withheld_root_choose(taking->sweep, file, known);
 	if (file->kind == OBEYED_SETTINGS && catch->remainder)
 		return (struct held_root){file->path, true};
 	if (file->kind != OBEYED_FILE)
 		return (struct held_root){0};
-	if (taking->sweep->plan && held_path_is_hidden(taking->sweep->plan, file->path))
-		return hidden_root_choose(file->path, known);
 	if (known)
-		return *known;
+		return (struct held_root){known->path, known->is_settings};
 	if (catch->remainder)
 		return (struct held_root){.path = file->path};
 	for (const char *end = file->path + strlen(file->top); *end;
 	     end += 1 + strcspn(end + 1, "/")) {
 		const char *directory = text_copy(file->path, (size_t)(end - file->path));
 
-		if (!paths_have_below(&taking->staying, directory) &&
+		if (!paths_have_below(&taking->apart, directory) &&
 		    finder_can_copy(&taking->sweep->host, directory))
 			return (struct held_root){.path = directory};
 	}
@@ -251,14 +265,23 @@ static void taken_tell(const struct taking *taking, const struct catches *taken)
 			taking->saved, strings_name_some(moved, MOST_NAMED));
 }
 
-static struct strings staying_list(const struct sweep *sweep, const struct catches *catches)
+static struct strings apart_list(const struct sweep *sweep, const struct catches *catches)
 {
-	struct strings staying = {0};
+	struct strings apart = {0};
 
-	LIST_EACH (file, &sweep->finder.files)
-		if (!path_find(catches->items, catches->count, sizeof(*catches->items), file->path))
-			strings_add(&staying, file->path);
-	return staying;
+	LIST_EACH (file, &sweep->finder.files) {
+		const struct catch *catch =
+			path_find(catches->items, catches->count, sizeof(*catch), file->path);
+
+		if (!catch || catch->is_withheld)
+			strings_add(&apart, file->path);
+	}
+	LIST_EACH (root, &sweep->held.roots)
+		if (root->only_for)
+			strings_add(&apart, root->path);
+	if (apart.items)
+		qsort(apart.items, apart.count, sizeof(*apart.items), path_compare);
+	return apart;
 }
 
 /*
@@ -282,7 +305,9 @@ void sweep_take(struct sweep *sweep, struct catches *catches)
 
 	if (!catches->count)
 		return;
-	taking.staying = staying_list(sweep, catches);
+	LIST_EACH (catch, catches)
+		catch->is_withheld = sweep_must_withhold(sweep, &catch->file);
+	taking.apart = apart_list(sweep, catches);
 	LIST_EACH (catch, catches) {
 		if (is_replaced(catch))
 			continue;

@@ -2,7 +2,7 @@
 
 import pytest
 from box import eventually
-from holding import BOT, SESSION, held, succeeds, text
+from holding import BOT, SESSION, held, saved, succeeds, text
 
 LOCAL = ".claude/settings.local.json"
 SECRET = "k3Xq9vLm2Rt7Wz4b"
@@ -58,7 +58,8 @@ def test_a_secret_that_is_taken_during_a_run_reaches_no_later_one(box, name):
     beside.stop()
     box.write(box.project / ".vscode/tasks.json", "{}")
     assert not finds_secret(box, BOT)
-    assert "has a secret" in box.run("true", BOT).stderr
+    result = box.run(f"cat $BOTMUX_SANDBOX_NOTE; mkdir -p .claude; echo x >> {name}", BOT)
+    assert "has a secret" in result.stderr and name in result.stdout and "x\n" in saved(box)
     succeeds(box, "land")
     assert text(box, name) == WITH_SECRET[name] and not finds_secret(box, BOT)
 
@@ -86,3 +87,51 @@ def test_what_is_hidden_does_not_become_the_sandboxs_version(box, name, key):
     assert SECRET[:4] not in box.run(f"cat {name}", policy, SESSION).stdout
     succeeds(box, "land")
     assert text(box, name) == content
+
+
+def test_it_does_not_come_with_a_directory_around_it(box):
+    name, content = ".gemini/settings.json", WITH_SECRET[LOCAL]
+    live = box.start(BOT, SESSION)
+    box.write(box.project / name, content)
+    await_sweep(box, live, "one")
+    live.stop()
+    live = box.start(BOT, SESSION)
+    live.sh("mkdir -p .gemini; echo note > .gemini/guide.md")
+    await_sweep(box, live, "two")
+    assert live.sh("cat .gemini/*") == "note\n"
+    live.stop()
+    succeeds(box, "land")
+    live = box.start(BOT, SESSION)
+    assert box.launcher("undo").returncode == 1
+    assert SECRET not in live.sh("cat .gemini/*")
+    live.stop()
+    succeeds(box, "undo")
+    assert text(box, name) is None and SECRET not in box.run("cat .gemini/*", BOT, SESSION).stdout
+
+
+def test_nor_in_the_settings_of_a_new_repository(box):
+    live = box.start(BOT, SESSION)
+    box.sh(f"git init -q ~/lib; git -C ~/lib config http.extraHeader 'Token: {SECRET}'; mv ~/lib .")
+    await_sweep(box, live, "one")
+    live.stop()
+    assert SECRET not in box.output("cat lib/.git/config", BOT, SESSION)
+    assert any(SECRET in content for content in saved(box))
+
+
+def test_nor_in_a_checkout_that_is_allowed_later(box):
+    envrc = box.write("lib/.envrc", WITH_SECRET[".envrc"])
+    box.sh("git init -q ~/lib")
+    live = box.start(BOT, SESSION)
+    succeeds(box, "allow", *SESSION, "--rw", envrc.parent)
+    await_sweep(box, live, "one")
+    envrc.unlink()
+    await_sweep(box, live, "two")
+    box.write(envrc, WITH_SECRET[".envrc"] + "more\n")
+    await_sweep(box, live, "three")
+    assert SECRET not in live.sh(f"cat {envrc} || true")
+
+
+def test_a_secret_that_the_sandbox_puts_in_its_own_version_stays(box):
+    box.output("echo a=1 > .envrc", BOT)
+    box.output(f"echo API_TOKEN={SECRET} >> .envrc", BOT)
+    assert finds_secret(box, BOT)
