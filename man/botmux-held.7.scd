@@ -65,8 +65,8 @@ Tracked files
 Files that appear during a run
 	They are moved out of the project within about a second, with a notice. *The launcher cannot
 	tell who made a file*, so this also happens to one that you make or pull meanwhile. *land* puts
-	it back, and _<data dir>/botmux-launch/.saved_ keeps a copy for 30 days. A file stays if it, or a
-	branch, had the same content before, as after your *git stash -u*.
+	it back, and _<data dir>/botmux-launch/.saved_ keeps a copy for 30 days. A file stays if it, or
+	a branch, had the same content before, as after your *git stash -u*.
 
 	The sandbox does not get such a file if it is hidden. If it has a secret, later runs do not,
 	until you land it.
@@ -75,9 +75,9 @@ New repositories
 	Plain settings, such as remotes, stay. Hooks and other settings are held.
 
 Some things only go to _.saved_, with a warning: a file over 16 MiB, a _.git_ file that leads git
-elsewhere, the *exec* lines of an unfinished rebase, and a hidden file or a secret that cannot be kept
-apart from the sandbox's own files. After a crash, your next *botmux-launch*
-command does this cleaning.
+elsewhere, the *exec* lines of an unfinished rebase, and a hidden file or a secret that cannot be
+kept apart from the sandbox's own files. After a crash, your next *botmux-launch* command does this
+cleaning.
 
 # WHAT YOU MAY NOTICE
 
