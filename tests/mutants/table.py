@@ -90,6 +90,10 @@ MUTANTS = [
         without("sweep_take"),
     ),
     ("the sweep", named("oncall", "test_git and nested"), without("sweep_take")),
+    ("a taken secret", named("oncall", "taken_during"), without("sweep_must_withhold")),
+    ("a taken hidden file", named("oncall", "what_is_hidden_does"), without("sweep_is_hidden")),
+    ("a merged secret", named("review", "merge_leaves_out"), without("settings_have_new_secret")),
+    ("a hidden setting", named("cli", "no_copy_of_what"), without("cli_is_named_hidden")),
     ("the sweep after a kill", named("oncall", "after_a_kill"), without("held_recover")),
     (
         "hidden paths in a later grant",
