@@ -209,42 +209,42 @@ shuffled turns, and moves with the processor by a quarter or more. Start-up is t
 ```
                                               user   root   goal
 Start-up of oncall, ms                        25     27
-  / bubblewrap and slirp4netns by hand         2.5*   2.3*   <= 1.15
+  / bubblewrap and slirp4netns by hand         2.4*   2.1*   <= 1.15
 Start-up / oncall's
-  scratch                                      0.76   0.53
-  review, resumed                              1.08   1.12
-  with a CLI's login                           3.1    3.1
-  codex sandbox                                3.4*   3.3*   >= 5
+  scratch                                      0.78   0.55
+  review, resumed                              1.11   1.13
+  with a CLI's login                           3.2    3.2
+  codex sandbox                                3.5*   3.1*   >= 5
   srt                                         15*    14*     >= 18
-The launcher's peak memory, MB                 2.3    2.3    <= 4
-  what the gateway adds, MB at most           15     15      <= 25
+The launcher's peak memory, MB                 2.2    2.3    <= 4
+  what the gateway adds, MB at most           13     13      <= 25
 
 Work / the same without a sandbox
-  claude -p on a local mock, 0.3 s             1.43*  1.45*  <= 1.1
-  a compile in oncall                          1.15*  0.95   <= 1.03
-  npm install from a local registry            0.95          <= 1.1
-  a build under review                         0.99          <= 1.1
-  a checkout and a compile in scratch          1.08   1.03   <= 1.3
-  npm --version in scratch, the first time     2.26*  1.07   <= 1.5
-    later                                      1.00   1.06   <= 1.5
-  grep -r in scratch, the first time          10.8*   1.92*  <= 1.5
-    later                                      1.23   1.25   <= 1.5
-A download / slirp4netns's defaults            3.6           >= 3
+  claude -p on a local mock, 0.3 s             1.42*  1.42*  <= 1.1
+  a compile in oncall                          1.02   1.02   <= 1.03
+  npm install from a local registry            1.05          <= 1.1
+  a build under review                         1.00          <= 1.1
+  a checkout and a compile in scratch          1.04   0.99   <= 1.3
+  npm --version in scratch, the first time     1.66*  1.03   <= 1.5
+    later                                      1.11   1.01   <= 1.5
+  grep -r in scratch, the first time           6.8*   1.50   <= 1.5
+    later                                      1.16   1.18   <= 1.5
+A download / slirp4netns's defaults            3.4           >= 3
 
 Review of 2,500 sources and 15,000 ignored files
   first start, ms                            390
-    / git worktree add                         3.3*          <= 2.5
-  --from / the first start                     1.17*         <= 1.1
-  diff, ms                                    39
-  checkpoint / diff                            0.40          <= 1
+    / git worktree add                         3.2*          <= 2.5
+  --from / the first start                     1.24*         <= 1.1
+  diff, ms                                    40
+  checkpoint / diff                            0.43          <= 1
   the session's disk / the sources'            1.24
 ```
 
 The start by hand has the same mounts, but no firewall, system call filter, search for secrets or
-held files. Of oncall's start, a quarter is planning, and a sixth the last look for files to hold.
-A CLI's login adds the start of HAProxy. In an ordinary user's scratch, the first use of each of
-the system's files goes through FUSE. Review's first start also hashes the copy and syncs it to
-disk.
+held files. Of oncall's start, a quarter is planning, a quarter the network, and a sixth the last
+look for files to hold. A CLI's login adds the start of HAProxy. In an ordinary user's scratch, the
+first use of each of the system's files goes through FUSE. Review's first start also hashes the copy
+and syncs it to disk.
 
 The check for secrets missed 1 of 174 secrets, and took 3 of 199 harmless values for secrets. That
 sample is model-labelled, and the check had not been tuned on it. About 60% of its names come from
