@@ -23,9 +23,10 @@ def test_a_merge_leaves_out_a_secret_that_git_does_not_have(box):
     box.write(box.project / "plain.env", "PORT=1\n")
     box.sh("git add test.env")
     merged = box.launcher("merge")
-    assert merged.returncode == 0 and "backend/.env is left out" in merged.stderr
+    assert merged.returncode == 0
     found = live.sh("grep -rl --exclude-dir .git -e k3Xq9 -e PORT . | sort")
     assert found.split() == ["./granted/.env", "./plain.env", "./test.env"]
+    assert "backend/.env is left out" in merged.stderr
     live.stop()
     assert box.output("cat .env backend/.env", None, SESSION) == "API_TOKEN=\n" * 2
     assert box.json("diff")["files"] == []
