@@ -180,7 +180,7 @@ static struct strings stored_offer(struct builder *builder)
 		struct resolved now = host_resolve(host, root->path);
 		const char *own = path_join(store, held_name(root->path, root->is_settings));
 		const bool is_directory = host->files.look(host, own).kind == FILE_DIRECTORY;
-		bool is_shown;
+		bool is_shown, is_same_kind;
 
 		if (root->is_settings || now.links.count || paths_cover(&held->granted, root->path))
 			continue;
@@ -194,9 +194,9 @@ static struct strings stored_offer(struct builder *builder)
 							.assumed = true};
 		if (!file_exists(now.facts))
 			continue;
+		is_same_kind = is_directory == (now.facts.kind == FILE_DIRECTORY);
 		rule_offer(builder, root->path, now.facts,
-			   is_shown && is_directory == (now.facts.kind == FILE_DIRECTORY) &&
-				   finder_can_copy(host, root->path));
+			   is_shown && is_same_kind && finder_can_copy(host, root->path));
 		strings_add(&paths, root->path);
 	}
 	return paths;

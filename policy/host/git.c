@@ -80,3 +80,14 @@ bool git_is_bare(const struct host *host, const char *directory)
 	return host->files.look(host, path_join(directory, "HEAD")).kind == FILE_REGULAR &&
 	       host->files.look(host, path_join(directory, "objects")).kind == FILE_DIRECTORY;
 }
+
+struct buffer git_blob_at(const struct host *host, const char *git, const char *path)
+{
+	const struct git_repository found = git_find_around(host, path_parent(path), NULL);
+	struct strings names = {0};
+
+	if (!found.directory)
+		return (struct buffer){0};
+	strings_add(&names, path_below(path, found.checkout));
+	return *host->git.blobs(git, found.directory, &names);
+}

@@ -26,3 +26,5 @@ const char *git_pointer_read(const struct host *host, const char *directory, con
 struct git_settings git_settings_read(const struct host *host, const char *path);
 /* The files of the system's and the owner's settings, as spelt. */
 struct strings git_owner_settings(const struct host *host);
+/* What the index of the nearest repository has for one file; with no bytes if nothing. */
+struct buffer git_blob_at(const struct host *host, const char *git, const char *path);

@@ -6,7 +6,6 @@
 
 #include "base/child.h"
 #include "base/path.h"
-#include "launcher/git/tracked.h"
 #include "policy/host/git.h"
 #include "policy/settings/redact.h"
 #include "policy/settings/settings.h"
@@ -54,15 +53,9 @@ const char *settings_copied(const struct plan *plan, const struct entry *entry)
 
 static bool is_in_index(const struct review *review, const char *path, const struct buffer *content)
 {
-	const struct git_repository found = git_find_around(review->host, path_parent(path), NULL);
-	struct strings names = {0};
-	const struct buffer *blob;
+	const struct buffer blob = git_blob_at(review->host, review->git.program, path);
 
-	if (!found.directory)
-		return false;
-	strings_add(&names, path_below(path, found.checkout));
-	blob = tracked_blobs(review->git.program, found.directory, &names);
-	return blob->bytes && buffer_equal(blob, content);
+	return blob.bytes && buffer_equal(&blob, content);
 }
 
 bool settings_have_new_secret(const struct review *review, const struct entry *entry)

@@ -333,18 +333,11 @@ static bool is_in_clone(const struct sweep *sweep, const char *path, const struc
  */
 static const char *tracked_text(const struct sweep *sweep, const char *path)
 {
-	const struct git_repository found = git_find_around(&sweep->host, path_parent(path), NULL);
-	struct strings names = {0};
-	const struct buffer *blob;
+	const struct buffer blob = git_blob_at(&sweep->host, sweep->run.plan.scope.git, path);
 
-	if (!found.directory)
+	if (!blob.length || strlen(blob.bytes) != blob.length || !is_in_branch(sweep, path, &blob))
 		return NULL;
-	strings_add(&names, path_below(path, found.checkout));
-	blob = tracked_blobs(sweep->run.plan.scope.git, found.directory, &names);
-	if (!blob->length || strlen(blob->bytes) != blob->length ||
-	    !is_in_branch(sweep, path, blob))
-		return NULL;
-	return blob->bytes;
+	return blob.bytes;
 }
 
 static bool file_may_stay(struct sweep *sweep, struct catch *catch, const struct buffer *content)

@@ -26,8 +26,7 @@ struct taking {
 	struct sweep *sweep;
 	/* Where the files are saved as they were. */
 	const char *saved;
-	/* The obeyed files that stay or are withheld, in path_order(). No root may lie above one.
-	 */
+	/* The files that stay or are withheld, in path_order(). No root may lie above one. */
 	struct strings apart;
 	struct places unsynced;
 };
