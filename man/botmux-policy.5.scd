@@ -198,8 +198,11 @@ that are not secret.
 
 ## What oncall shows
 
-Your home, _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ start empty, and are thrown away. *plan* lists
-everything else, with its origin:
+Your home, _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ start empty, and are thrown away. If the
+command leaves a git worktree there, what no branch has of it is committed to a new one,
+_NAME_*-saved-*_ID_, except for ignored files. That needs Linux, and a sandbox that is not killed.
+
+*plan* lists everything else, with its origin:
 
 Writable
 	The project, its git directory, the CLI's state and the outbox. Hooks and tool settings are

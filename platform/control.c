@@ -15,6 +15,8 @@ const struct member start_members[] = {
 	{MEMBER(start, open_files, MEMBER_NUMBER)},
 	{MEMBER(start, directory, MEMBER_TEXT)},
 	{MEMBER(start, throwaway, MEMBER_TEXT)},
+	{MEMBER(start, fresh, MEMBER_TEXTS)},
+	{MEMBER(start, git_dirs, MEMBER_TEXTS)},
 	{MEMBER(start, command, MEMBER_TEXTS)},
 	{MEMBER(start, environment, MEMBER_TEXTS)},
 	{0},
@@ -30,6 +32,16 @@ static const char *throwaway_home(const struct plan *plan)
 	return NULL;
 }
 
+static struct strings fresh_list(const struct plan *plan)
+{
+	struct strings fresh = {0};
+
+	LIST_EACH (mount, &plan->lowered.mounts)
+		if (mount->kind == MOUNT_FRESH)
+			strings_add(&fresh, mount->path);
+	return fresh;
+}
+
 struct start start_of(const struct plan *plan)
 {
 	struct rlimit files = {.rlim_cur = RLIM_INFINITY};
@@ -39,6 +51,8 @@ struct start start_of(const struct plan *plan)
 			      .open_files = files.rlim_cur,
 			      .directory = plan_start(plan, plan->directory),
 			      .throwaway = throwaway_home(plan),
+			      .fresh = fresh_list(plan),
+			      .git_dirs = plan->git_dirs,
 			      .command = plan->command,
 			      .environment = plan->environment};
 }
@@ -47,6 +61,7 @@ void start_enter(struct start *start, const struct strings *command)
 {
 	start->command = *command;
 	start->throwaway = NULL;
+	start->git_dirs = (struct strings){0};
 	if (getenv("TERM"))
 		variable_put(&start->environment, "TERM", getenv("TERM"));
 }

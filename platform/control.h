@@ -39,6 +39,8 @@ enum message_kind {
 	 * asks for that.
 	 */
 	MESSAGE_END,
+	/* From inside. The text is for the user. */
+	MESSAGE_NOTICE,
 };
 
 enum {
@@ -67,6 +69,8 @@ struct start {
 	const char *directory;
 	/* The home, if what is made there ends with the sandbox; else NULL. */
 	const char *throwaway;
+	/* All such directories, and the repositories that may have worktrees there. */
+	struct strings fresh, git_dirs;
 	struct strings command, environment;
 };
 
@@ -79,6 +83,8 @@ void start_enter(struct start *start, const struct strings *command);
 
 /* Names what looks like work in a throwaway home, for a warning; or NULL. */
 const char *leftovers_name(const char *home);
+/* Commits the work in each worktree that ends with the sandbox, and removes the worktree. */
+void worktrees_save(const struct start *start);
 
 /* The core inside: the sandbox's first process, or the parent of one that enters. */
 _Noreturn void init_main(void);

@@ -183,17 +183,29 @@ static int signals_block(void)
 	return signals_open(&heard);
 }
 
-/* The end is reported only when no process is left. */
-static void finish(const struct init *init, const char *throwaway)
+/* Gives the number of processes that there were. */
+static int everyone_end(const struct init *init)
 {
-	const char *leftovers = NULL;
-	int survivors = 0;
+	int count = 0;
 
 	if (kill(init->everyone, SIGKILL) == 0)
 		while (wait(NULL) > 0 || errno == EINTR)
-			survivors++;
-	if (throwaway)
-		leftovers = leftovers_name(throwaway);
+			count++;
+	return count;
+}
+
+/* The end is reported only when no process is left. */
+static void finish(const struct init *init, const struct start *start)
+{
+	const int survivors = everyone_end(init);
+	const char *leftovers = NULL;
+
+	if (start->git_dirs.count) {
+		worktrees_save(start);
+		everyone_end(init);
+	}
+	if (start->throwaway)
+		leftovers = leftovers_name(start->throwaway);
 	if (init->status >= 0)
 		control_send(CONTROL_FD, MESSAGE_EXITED, init->status,
 			     text_format("%d%s", survivors, text_or(leftovers, "")));
@@ -228,6 +240,6 @@ _Noreturn void init_main(void)
 	setpgid(init.command, init.command);
 	init.everyone = getpid() == 1 ? -1 : -init.command;
 	watch(&init, signals);
-	finish(&init, start.throwaway);
+	finish(&init, &start);
 	_exit(0);
 }

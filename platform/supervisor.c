@@ -248,6 +248,9 @@ static int on_message(struct supervisor *supervisor)
 		if (!supervisor->command || supervisor->ending.signal)
 			return GOING_ON;
 		return end_gently(supervisor, SIGTERM, true);
+	case MESSAGE_NOTICE:
+		notice("%s", message.text);
+		return GOING_ON;
 	default:
 		return on_exited(&supervisor->ending, &message);
 	}

@@ -208,6 +208,7 @@ const struct member plan_members[] = {
 	{"untracked=", ITEMS_AT(secrets.untracked, of_untracked)},
 	{"copies=", TEXTS_AT(copies)},
 	{"checkouts=", TEXTS_AT(checkouts)},
+	{"git_dirs=", TEXTS_AT(git_dirs)},
 	{"network.kind=", CHOICE_AT(network.kind, network_kind_names)},
 	{"network.verdicts=", ITEMS_AT(network.verdicts, of_verdict)},
 	{"network.host_ports=", ITEMS_AT(network.host_ports, of_port)},

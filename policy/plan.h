@@ -304,6 +304,8 @@ struct plan {
 	struct strings copies;
 	/* Those other checkouts, or the directories of them that are granted. */
 	struct strings checkouts;
+	/* On Linux, the repositories in which what the sandbox commits outlasts it. */
+	struct strings git_dirs;
 	struct network_plan network;
 	struct limits limits;
 	/* The size of each fresh directory: its limit, or else a quarter of memory. */

@@ -173,6 +173,7 @@ void snap_supply(struct builder *builder);
 void git_grant(struct builder *builder);
 void git_grant_settings(struct builder *builder);
 void git_check_lenders(struct builder *builder);
+void git_list_lasting(struct builder *builder);
 void git_guard(struct builder *builder);
 void git_keep_masks(struct builder *builder);
 void held_locate(struct builder *builder);

@@ -23,7 +23,7 @@ static const struct {
 	{{secrets_seal_aliases, secrets_seal_sockets, git_keep_masks}},
 	/* Lower: add what mounts need to give those verdicts. mounts.c goes on from here. */
 	{{secrets_expand_entries, trust_grant_browsers}},
-	{{links_restore}},
+	{{links_restore, git_list_lasting}},
 	/* Tell what was named and could not be shown, and what is withheld. */
 	{{tools_check, git_check_lenders, note_supply, cli_link_setup, record_renew,
 	  held_list_trusted}},

@@ -170,3 +170,23 @@ void git_check_lenders(struct builder *builder)
 			    "--ro");
 	lender_name(builder, "jj", path_join(project, ".jj"), "repo", "--rw");
 }
+
+/* A project that is no repository may become one during the run. */
+void git_list_lasting(struct builder *builder)
+{
+	struct plan *plan = builder->plan;
+	struct strings checkouts = {0};
+
+	if (plan->system != SYSTEM_LINUX || plan->storage == STORAGE_TMPFS)
+		return;
+	strings_add(&checkouts, plan->project);
+	strings_extend(&checkouts, builder->checkouts.items);
+	LIST_EACH (checkout, &checkouts) {
+		const char *common = text_or(git_find_around(builder->host, *checkout, NULL).common,
+					     path_join(*checkout, ".git"));
+
+		if (rule_writes(rules_decide(&plan->rules, common)))
+			strings_add(&plan->git_dirs, common);
+	}
+	strings_sort_unique(&plan->git_dirs);
+}
