@@ -6,7 +6,7 @@ botmux-network - what a sandbox can reach, and credentials that it can use but n
 
 # DESCRIPTION
 
-Oncall has its own network. It reaches other machines as you do, over TCP and UDP and through your
+Oncall has its own network. It reaches other machines as you do, through your
 VPN. It cannot reach servers on your machine, link-local or multicast addresses, or cloud metadata
 services. Scratch shares your network.
 
@@ -79,7 +79,9 @@ in *--publish 1455* for *codex login*.
 
 - What an open port forwards is not filtered. A local proxy may lead to any other local port.
 - Your containers and virtual machines count as other machines.
-- *ping*(8) and mDNS names, such as _printer.local_, do not work.
+- *ping*(8) works only for IPv4, with no zones or hosts listed, and if the host's
+  *net.ipv4.ping_group_range* has your group.
+- mDNS names, such as _printer.local_, do not work.
 - Machines at 10.0.2.2, 10.0.2.3, 10.0.2.100 and fd00::/64 cannot be reached.
 - An address that the host has just gained is open for a few milliseconds.
 - A UDP socket that has sent something can receive from anywhere.

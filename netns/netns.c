@@ -8,8 +8,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "netns/link.h"
@@ -23,8 +25,23 @@ struct setup {
 	int result;
 };
 
+/*
+ * slirp4netns carries a ping only if the host lets users send one. Not under a policy, whose rules
+ * for TCP and UDP would not stop it.
+ */
+static bool carries_pings(const struct network_plan *network)
+{
+	CLOSED_ON_RETURN int fd = -1;
+
+	if (network->closes_host && network->kind == NETWORK_POLICY)
+		fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, IPPROTO_ICMP);
+	return fd >= 0;
+}
+
 static int namespace_set_up(struct netns *netns, struct error *error)
 {
+	const bool has_pings = carries_pings(&netns->plan->network);
+
 	if (unshare(CLONE_NEWNET) < 0)
 		return error_errno(error, ERROR_NAMESPACES_FORBIDDEN,
 				   "cannot make a network namespace (is the sysctl "
@@ -41,6 +58,9 @@ static int namespace_set_up(struct netns *netns, struct error *error)
 	if (netns->fd < 0 || netns->route_fd < 0 || link_loopback_up(netns->route_fd) < 0)
 		return error_errno(error, ERROR_NETWORK_FAILED,
 				   "cannot set up the network namespace");
+	if (has_pings)
+		file_write(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range",
+			   text_format("%u %u", getegid(), getegid()));
 	/* A container may withhold CAP_NET_RAW. That costs only the flush at the end. */
 	if (netns->tun_fd >= 0)
 		netns->echo_fd = link_echo_open();

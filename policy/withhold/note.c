@@ -36,7 +36,7 @@ static const char *network_text(const struct plan *plan)
 	if (plan->network.gateway.filters)
 		return "Only listed hosts can be reached. Another host: --allow HOST.\n";
 	if (plan->network.closes_host)
-		return "Only TCP and UDP leave, so ping fails even where the network works.\n"
+		return "ping may fail even where the network works.\n"
 		       "The host's own servers cannot be reached. One of them: --host-port PORT.\n"
 		       "A Unix socket of the host's, even in the project: --rw PATH.\n";
 	if (plan->network.kind == NETWORK_POLICY)

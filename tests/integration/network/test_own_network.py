@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pathlib
 import shlex
 import socket
 import struct
@@ -192,3 +193,31 @@ def test_a_domain_is_refused_with_the_hosts_that_say_the_same(user_box, sites):
     script = """curl -sf https://a.site.test; curl -sf https://other.test
         echo hello | curl -s telnet://git.test:7001"""
     assert user_box.run(script, json.loads(offered)).stdout == "a.site.test\nhello\n"
+
+
+PING = """
+import socket, sys
+for address in sys.argv[1:]:
+    try:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM, socket.IPPROTO_ICMP) as ping:
+            ping.settimeout(10)
+            ping.sendto(bytes([8, 0, 0, 0, 0, 0, 0, 1]) + b"echo", (address, 0))
+            print(address if ping.recv(99).endswith(b"echo") else "garbled")
+    except PermissionError:
+        pass
+"""
+
+
+def test_ping_works_where_the_host_allows_it_and_no_policy_is_given(box, internet):
+    def answered(policy=None):
+        places = ["127.0.0.1", PUBLIC4, PRIVATE4, OWN[0], NEAR[0]]
+        return box.output(shlex.join([PYTHON, "-c", PING, *places]), policy).split()
+
+    groups = pathlib.Path("/proc/sys/net/ipv4/ping_group_range")
+    with host_has(OWN[0]), contextlib.ExitStack() as undo:
+        assert answered() == []
+        undo.callback(groups.write_text, groups.read_text())
+        groups.write_text(f"{box.project.stat().st_gid} {box.project.stat().st_gid}")
+        assert answered() == ["127.0.0.1", PUBLIC4, PRIVATE4]
+        assert answered(network_policy("allow", "allow")) == []
+        assert answered(hosts(otherwise="allow")) == []
