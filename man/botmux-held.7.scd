@@ -68,8 +68,8 @@ Files that appear during a run
 	it back, and _<data dir>/botmux-launch/.saved_ keeps a copy for 30 days. A file stays if it, or
 	a branch, had the same content before, as after your *git stash -u*.
 
-	The sandbox does not get such a file if it is hidden. If it has a secret, later runs do not,
-	until you land it.
+	The sandbox does not get such a file if it is hidden. If it has a secret, later runs get a
+	read-only copy without that.
 
 New repositories
 	Plain settings, such as remotes, stay. Hooks and other settings are held.

@@ -57,6 +57,7 @@ planner_sources += files(
   'gateway/secret.c',
   'held/find.c',
   'held/guard.c',
+  'held/stored.c',
   'held/name.c',
   'held/obeyed.c',
   'helper.c',

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "policy/held/obeyed.h"
+#include "policy/held/stored.h"
 #include "policy/host/git.h"
 #include "policy/planner.h"
 #include "policy/rules/builder.h"
@@ -12,8 +13,6 @@ enum {
 	/* Past this, a file is only swept if it changes. */
 	MOST_MOUNTED = 500,
 };
-
-static const char held_reason[] = "the owner's tools would run it, so changes wait for `land`";
 
 bool held_is_used(const struct plan *plan)
 {
@@ -82,7 +81,7 @@ bool held_make_private(const struct builder *builder, struct rule *rule)
 	if (!can_be_private(builder, rule->path) || tracked_among(builder, &paths).count)
 		return false;
 	rule->is_private = rule->is_held = true;
-	rule->reason = held_reason;
+	rule->reason = HELD_REASON;
 	return true;
 }
 
@@ -128,78 +127,6 @@ static void link_follow(struct builder *builder, const char *link)
 		if (path_below(*row, path_name(link)))
 			target_name(builder,
 				    path_join(target.path, path_below(*row, path_name(link))));
-}
-
-static void rule_offer(struct builder *builder, const char *path, struct file_facts facts,
-		       bool is_held)
-{
-	builder_add_exact(builder,
-			  RULE(path, ACCESS_READ_ONLY, RANK_LAUNCHER,
-			       is_held ? held_reason : "the owner's tools would run it",
-			       .facts = facts, .is_private = is_held, .is_held = is_held,
-			       .may_move = true),
-			  WHERE_WRITABLE);
-}
-
-/* A mount needs a name, so one that the project lacks gets a stub. So may `.claude` above it. */
-static bool can_have_stub(const struct builder *builder, const char *path)
-{
-	const struct host *host = builder->host;
-	const char *parent = path_parent(path);
-	const enum file_kind kind = host_resolve(host, parent).facts.kind;
-
-	if (kind == FILE_DIRECTORY)
-		return true;
-	if (kind != FILE_MISSING || *path_name(parent) != '.' ||
-	    text_equal(path_name(parent), ".git"))
-		return false;
-	return host_resolve(host, path_parent(parent)).facts.kind == FILE_DIRECTORY;
-}
-
-static void version_withhold(struct builder *builder, const char *path)
-{
-	strings_add(&builder->plan->held.withheld, path);
-	builder_warn(
-		builder,
-		"the held %s is hidden or has a secret, so the sandbox does not get it; `land` or `discard` it",
-		path);
-}
-
-/* The versions that earlier runs have changed show again. Gives their paths. */
-static struct strings stored_offer(struct builder *builder)
-{
-	const struct host *host = builder->host;
-	const struct held_plan *held = &builder->plan->held;
-	const char *store = path_join(held->directory, HELD_STORE);
-	struct held_roots roots = {0};
-	struct strings paths = {0};
-
-	if (host->files.held && builder->plan->system == SYSTEM_LINUX)
-		roots = host->files.held(store);
-	LIST_EACH (root, &roots) {
-		struct resolved now = host_resolve(host, root->path);
-		const char *own = path_join(store, held_name(root->path, root->is_settings));
-		const bool is_directory = host->files.look(host, own).kind == FILE_DIRECTORY;
-		bool is_shown, is_same_kind;
-
-		if (root->is_settings || now.links.count || paths_cover(&held->granted, root->path))
-			continue;
-		is_shown = !root->only_for &&
-			   !plan_pattern_of(builder->plan, root->path, is_directory);
-		if (!is_shown)
-			version_withhold(builder, root->path);
-		else if (now.facts.kind == FILE_MISSING && can_have_stub(builder, root->path))
-			now.facts = (struct file_facts){.kind = is_directory ? FILE_DIRECTORY
-									     : FILE_REGULAR,
-							.assumed = true};
-		if (!file_exists(now.facts))
-			continue;
-		is_same_kind = is_directory == (now.facts.kind == FILE_DIRECTORY);
-		rule_offer(builder, root->path, now.facts,
-			   is_shown && is_same_kind && finder_can_copy(host, root->path));
-		strings_add(&paths, root->path);
-	}
-	return paths;
 }
 
 /* The uppermost directory of which the sandbox can have a private version; else the file. */
@@ -259,8 +186,10 @@ static void files_offer(struct builder *builder, const struct strings *stored)
 		    ++count > MOST_MOUNTED)
 			continue;
 		last = root_choose(builder, file, &tracked);
-		rule_offer(builder, last, builder->host->files.look(builder->host, last),
-			   !is_tracked && can_be_private(builder, last));
+		builder_add_exact(builder,
+				  held_rule(last, builder->host->files.look(builder->host, last),
+					    !is_tracked && can_be_private(builder, last)),
+				  WHERE_WRITABLE);
 	}
 }
 
@@ -322,7 +251,7 @@ void held_guard(struct builder *builder)
 	scope->git_dirs = finder->git_dirs;
 	scope->checkouts = finder->checkouts;
 	granted_list(builder);
-	stored = stored_offer(builder);
+	stored = held_offer_stored(builder);
 	files_offer(builder, &stored);
 	if (builder->plan->system == SYSTEM_DARWIN)
 		missing_forbid(builder);
@@ -331,10 +260,12 @@ void held_guard(struct builder *builder)
 /* It is a stub, or may be one of another run's. Git's own hooks and settings are made for good. */
 static bool is_stub(const struct builder *builder, const struct rule *rule)
 {
+	const struct held_plan *held = &builder->plan->held;
 	struct strings names = {0};
 
-	if (!rule->is_held ||
-	    strings_search(&builder->plan->held.scope.git_dirs, path_parent(rule->path)))
+	if (!rule->is_held && !(rule->content && strings_contain(&held->withheld, rule->path)))
+		return false;
+	if (strings_search(&held->scope.git_dirs, path_parent(rule->path)))
 		return false;
 	if (rule->facts.kind != FILE_DIRECTORY || rule->facts.assumed)
 		return rule->facts.size == 0;

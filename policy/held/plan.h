@@ -77,7 +77,7 @@ struct held_plan {
 	/* What the sandbox may not read within the scope, and the project's patterns. */
 	struct strings hidden;
 	struct patterns patterns;
-	/* The changed versions that this run does not get. Only the planner has this. */
+	/* The changed versions that this run does not get whole. Only the planner has this. */
 	struct strings withheld;
 	/* Empty files and directories that the run makes in the project, as mount points. */
 	struct strings stubs;

@@ -91,7 +91,7 @@ static const char *note_text(struct plan *plan)
 		"can be committed. For the real one, ask for --ro PATH or --rw PATH.",
 		&copies);
 	list_add(&note, "Hidden for their secrets. For one, ask for --ro PATH.", &hidden);
-	list_add(&note, "Held for `land`, and missing here until then. Do not make them again.",
+	list_add(&note, "Held for `land`, and missing or incomplete here. Do not make them again.",
 		 &plan->held.withheld);
 	list_add(&note, "MCP servers that lack their secrets, and may fail for that.",
 		 &withheld->servers);

@@ -58,8 +58,13 @@ def test_a_secret_that_is_taken_during_a_run_reaches_no_later_one(box, name):
     beside.stop()
     box.write(box.project / ".vscode/tasks.json", "{}")
     assert not finds_secret(box, BOT)
-    result = box.run(f"cat $BOTMUX_SANDBOX_NOTE; mkdir -p .claude; echo x >> {name}", BOT)
-    assert "has a secret" in result.stderr and name in result.stdout and "x\n" in saved(box)
+    result = box.run(f"cat $BOTMUX_SANDBOX_NOTE; echo x >> {name}", BOT)
+    assert "has a secret" in result.stderr and name in result.stdout
+    if "broken" in WITH_SECRET[name]:
+        box.run(f"mkdir -p .vscode; echo x >> {name}", BOT)
+        assert "x\n" in saved(box)
+    else:
+        assert "Read-only" in result.stderr
     succeeds(box, "land")
     assert text(box, name) == WITH_SECRET[name] and not finds_secret(box, BOT)
 
@@ -98,7 +103,7 @@ def test_it_does_not_come_with_a_directory_around_it(box):
     live = box.start(BOT, SESSION)
     live.sh("mkdir -p .gemini; echo note > .gemini/guide.md")
     await_sweep(box, live, "two")
-    assert live.sh("cat .gemini/*") == "note\n"
+    assert live.sh("cat .gemini/*") == "note\n" + content.replace(SECRET, "")
     live.stop()
     succeeds(box, "land")
     live = box.start(BOT, SESSION)
@@ -135,3 +140,23 @@ def test_a_secret_that_the_sandbox_puts_in_its_own_version_stays(box):
     box.output("echo a=1 > .envrc", BOT)
     box.output(f"echo API_TOKEN={SECRET} >> .envrc", BOT)
     assert finds_secret(box, BOT)
+
+
+@pytest.mark.parametrize("name", [".envrc", LOCAL])
+def test_later_runs_get_the_rest_of_a_new_file_with_a_secret(box, name):
+    content = WITH_SECRET[name]
+    box.output(f"mkdir -p .claude; cat > {name} <<'END'\n{content}END", BOT)
+    box.sh("rm -rf .claude")
+    seen = box.run(f"cat {name}; git add -A; git add -f {name}; git ls-files", BOT).stdout
+    assert "API_TOKEN" in seen and SECRET not in seen and name not in seen
+    assert box.sh("ls -A").split() == [".git", "file"] and held(box) == [name]
+    hiding = {**BOT, "sandboxHidePatterns": [f"/{name}"]}
+    assert "API_TOKEN" not in box.run(f"cat {name}", hiding).stdout
+    hiding = {**BOT, "sandboxHidePaths": [str(box.project / name)]}
+    assert "API_TOKEN" not in box.run(f"cat {name}", hiding).stdout
+    live = box.start(BOT)
+    succeeds(box, "land")
+    await_sweep(box, live, "one")
+    assert text(box, name) == content and SECRET not in live.sh(f"cat {name}")
+    live.stop()
+    assert text(box, name) == content
