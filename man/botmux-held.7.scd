@@ -83,9 +83,10 @@ cleaning.
 
 - While a sandbox runs, a held file that your project lacks has an empty stand-in there, which your
   *git add -A* would add. Land or discard it first.
-- Inside, a held file can be written, but not removed or replaced ("Device or resource busy"). So
-  *git stash -u*, *git clean* and a bot's checkout can stop half way, and an earlier run's clone
-  cannot be removed. Do that outside, or use review.
+- Inside, a held file is a mount: it can be written, but not removed or replaced ("Device or
+  resource busy"). So *git clean* and a bot's checkout can stop half way, and an earlier run's clone
+  cannot be removed. Do that outside, or use review. If *git stash -u* stops, *git stash pop* brings
+  your files back; add *-- ':!.envrc'* to leave a held file out.
 - Inside, _.git/config_ is a link, so copy _.git_ with *cp -L*.
 
 # LIMITS

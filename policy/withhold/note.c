@@ -80,7 +80,8 @@ static const char *note_text(struct plan *plan)
 			&note,
 			"Git's hooks and settings, and the project's settings for CLIs, editors and shells,\n"
 			"are held: your changes to them wait for the owner's `land`, and such a file\n"
-			"cannot be removed or renamed. For the real one, ask for --rw PATH.\n");
+			"cannot be removed or renamed. So leave it out of `git stash -u`, with -- ':!PATH'.\n"
+			"For the real one, ask for --rw PATH.\n");
 	list_add(&note, "Variables with secrets. For one, ask for --env NAME.",
 		 &withheld->variables);
 	list_add(&note, "Variables that the policy does not list. For one, ask for --env NAME.",

@@ -294,3 +294,12 @@ def test_claude_code_asks_only_once(user_box, tools):
         command = [*box.command(), tools / "claude", "--permission-mode", "default", "-p", "Go."]
         box.execute(command, env=mock.env, stdin=subprocess.DEVNULL)
     assert box.sh("git tag") == "asked\n"
+
+
+def test_a_stash_that_a_held_file_stops_loses_nothing(user_box):
+    user_box.write(user_box.project / ".envrc", "a=1\n")
+    work, state = "echo edit >> file; echo new > new", "git status --porcelain"
+    stopped = user_box.run(f"{work}; git stash -qu || git stash pop >&2 || {state}")
+    assert "busy" in stopped.stderr and stopped.stdout == " M file\n?? .envrc\n?? new\n"
+    assert "':!PATH'" in user_box.output("cat $BOTMUX_SANDBOX_NOTE")
+    assert user_box.output(f"git stash -qu -- ':!.envrc'; {state}") == "?? .envrc\n"
