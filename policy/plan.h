@@ -45,6 +45,9 @@
 #define COPY_SHARED "layers/shared"
 #define COPY_WORK "layers/work"
 
+/* In a stores' layer: the changes to each path, at that path below it. */
+#define STORES_UPPER "upper"
+
 enum mode {
 	MODE_OFF,
 	MODE_ONCALL,

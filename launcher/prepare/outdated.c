@@ -14,7 +14,8 @@ enum {
 static void directory_compare(const struct plan *plan, const char *directory, struct strings *newer)
 {
 	const struct rule *rule = rules_decide(&plan->rules, directory);
-	const char *own_directory = text_format("%s/upper%s", plan->session.stores, directory);
+	const char *own_directory =
+		text_format("%s/" STORES_UPPER "%s", plan->session.stores, directory);
 	CLOSED_ON_RETURN int fd = -1;
 	struct strings names = {0};
 

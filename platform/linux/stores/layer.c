@@ -50,7 +50,7 @@ struct stores_layer stores_claim(const struct plan *plan)
 		fd = file_make_directories(AT_FDCWD, plan->session.stores, 0700);
 	if (!lock_take(fd, &status))
 		return layer;
-	layer.is_new = mkdirat(fd, "upper", 0700) == 0;
+	layer.is_new = mkdirat(fd, STORES_UPPER, 0700) == 0;
 	if (layer.is_new && !is_sessions(plan) && symlinkat(plan->project, fd, "project") < 0 &&
 	    errno != EEXIST)
 		return layer;
@@ -109,7 +109,7 @@ void stores_release(struct stores_layer *layer, const struct plan *plan)
 		return;
 	/* The kernel gives them a mode that would make the owner's `rm -rf` of the layer fail. */
 	marks_remove(layer->lock_fd);
-	if (has_only_directories(path_join(plan->session.stores, "upper"))) {
+	if (has_only_directories(path_join(plan->session.stores, STORES_UPPER))) {
 		tree_remove(AT_FDCWD, plan->session.stores);
 		if (!is_sessions(plan))
 			rmdir(path_parent(plan->session.stores));

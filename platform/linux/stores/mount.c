@@ -16,7 +16,7 @@
 
 static const char *upper_path(const char *path)
 {
-	return text_format("upper%s", path);
+	return text_format(STORES_UPPER "%s", path);
 }
 
 static int upper_make(int layer, const char *path)
