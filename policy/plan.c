@@ -312,6 +312,17 @@ const char *plan_copy_of(const struct plan *plan, const char *path)
 	return NULL;
 }
 
+bool plan_grants_whole(const struct plan *plan, const char *path)
+{
+	const struct rule *rule = rules_decide(&plan->rules, path);
+
+	if (rule->rank < RANK_POLICY || !access_grants(rule->access))
+		return false;
+	if (text_equal(rule->path, path))
+		return true;
+	return rule_writes(rule) && path_below(path_parent(rule->path), plan->project);
+}
+
 const struct pattern *plan_pattern_of(const struct plan *plan, const char *path, bool is_directory)
 {
 	const char *name = path_below(path, plan->project);

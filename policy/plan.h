@@ -337,6 +337,11 @@ bool plan_has_one_owner(const struct plan *plan);
 const char *plan_copy_of(const struct plan *plan, const char *path);
 /* Whether the sandbox's changes to the path are held, in a copy or in a layer. */
 bool plan_holds(const struct plan *plan, const char *path);
+/*
+ * Whether a file is shown with its secrets: the policy names it, or a directory in the project,
+ * which is writable without that.
+ */
+bool plan_grants_whole(const struct plan *plan, const char *path);
 /* The pattern that hides a path of the project, or NULL. */
 const struct pattern *plan_pattern_of(const struct plan *plan, const char *path, bool is_directory);
 /* ERROR_HELPER_MISSING if there is none. */

@@ -34,6 +34,7 @@ review_sources += files(
   'copy/survey.c',
   'copy/update.c',
   'disk/access.c',
+  'disk/judged.c',
   'disk/make.c',
   'disk/names.c',
   'disk/place.c',

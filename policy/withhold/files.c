@@ -22,19 +22,10 @@ static struct rule withheld_rule(const struct builder *builder, const char *path
 		    .facts = builder->host->files.look(builder->host, path), .is_withheld = true);
 }
 
-/* The policy names the file; or a directory in the project, which is writable without that. */
 static bool is_granted_whole(const struct builder *builder, const char *path)
 {
-	const struct plan *plan = builder->plan;
-	const struct rule *rule = rules_decide(&plan->rules, path);
-
-	if (strings_contain(&builder->policy->past.spared, path))
-		return true;
-	if (rule->rank < RANK_POLICY)
-		return false;
-	if (text_equal(rule->path, path))
-		return true;
-	return rule_writes(rule) && path_below(path_parent(rule->path), plan->project);
+	return strings_contain(&builder->policy->past.spared, path) ||
+	       plan_grants_whole(builder->plan, path);
 }
 
 static void unreadable_hide(struct builder *builder, const char *path, const char *why,

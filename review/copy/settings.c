@@ -1,28 +1,22 @@
 #include "review/copy/settings.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/child.h"
 #include "base/path.h"
 #include "policy/host/git.h"
-#include "policy/settings/redact.h"
 #include "policy/settings/settings.h"
 #include "review/changes/renewal.h"
-#include "review/disk/place.h"
+#include "review/disk/judged.h"
 #include "review/store/store.h"
 #include "review/tree/journal.h"
 
 /* NULL if it has no secret, or is no file. What git could not read either is left empty. */
 static const char *redacted(struct place place)
 {
-	struct redaction redaction;
-	struct buffer content;
+	const struct redaction redaction = judged_read(place, &format_git).redaction;
 
-	if (place_read(place, SETTINGS_MOST_BYTES, &content) < 0)
-		return errno == EFBIG ? "" : NULL;
-	redaction = settings_redact_bytes(buffer_text(&content), content.length, &format_git, NULL);
 	if (redaction.fault)
 		return "";
 	return redaction.kind ? redaction.text : NULL;
@@ -61,23 +55,18 @@ static bool is_in_index(const struct review *review, const char *path, const str
 bool settings_have_new_secret(const struct review *review, const struct entry *entry)
 {
 	const struct format *format = format_of(entry->path);
-	const struct rule *rule = rules_decide(&review->plan.rules, entry->path);
-	struct redaction redaction;
-	struct buffer content;
+	struct judged judged;
 
 	if (review->plan.mode != MODE_ONCALL || !format || !S_ISREG(entry->version.mode))
 		return false;
 	if (entry->flags & (ENTRY_GIT | ENTRY_COVER))
 		return false;
-	/* The policy names it, or a directory in the project. */
-	if (rule->rank == RANK_POLICY && path_below(path_parent(rule->path), review->plan.project))
+	if (plan_grants_whole(&review->plan, entry->path))
 		return false;
-	if (place_read(on_host(entry->path), SETTINGS_MOST_BYTES, &content) < 0)
-		return errno == EFBIG;
-	redaction = settings_redact_bytes(buffer_text(&content), content.length, format, NULL);
-	if (!redaction.fault && !redaction.kind)
+	judged = judged_read(on_host(entry->path), format);
+	if (!judged.redaction.fault && !judged.redaction.kind)
 		return false;
-	return !is_in_index(review, entry->path, &content);
+	return !is_in_index(review, entry->path, &judged.content);
 }
 
 int settings_withhold(struct review *review, struct error *error)

@@ -1,10 +1,7 @@
 /* Nothing tells who made a file. These keep the owner's from a sandbox, and in the project. */
-#include <errno.h>
-
 #include "base/path.h"
 #include "launcher/git/tracked.h"
-#include "policy/settings/redact.h"
-#include "review/disk/place.h"
+#include "review/disk/judged.h"
 #include "review/held/sweep.h"
 
 bool sweep_is_hidden(const struct sweep *sweep, const char *path)
@@ -19,15 +16,10 @@ bool sweep_is_hidden(const struct sweep *sweep, const char *path)
 /* A file that its own syntax cannot read is searched as text, so that the agent can mend it. */
 static bool has_secret(const char *path, const struct format *format)
 {
-	struct redaction found;
-	struct buffer content;
+	struct redaction found = judged_read(on_host(path), format).redaction;
 
-	if (place_read(on_host(path), SETTINGS_MOST_BYTES, &content) < 0)
-		return errno == EFBIG;
-	found = settings_redact_bytes(buffer_text(&content), content.length, format, NULL);
 	if (found.fault)
-		found = settings_redact_bytes(buffer_text(&content), content.length, &format_text,
-					      NULL);
+		found = judged_read(on_host(path), &format_text).redaction;
 	return found.fault || found.kind;
 }
 
