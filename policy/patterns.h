@@ -23,6 +23,9 @@ struct patterns {
 const char *pattern_parse(const char *text, struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *path, bool is_directory);
 
+/* Adds the list "@secrets". */
+void patterns_add_secrets(struct patterns *patterns, const char *origin);
+
 /* Paths here are relative to the project. */
 
 /* The pattern that hides this very path, without regard to its parents; or NULL. */

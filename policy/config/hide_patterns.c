@@ -8,26 +8,6 @@ enum {
 	MOST_PATTERNS = 1000
 };
 
-/* On macOS, [...] cannot hold a "-". */
-static const char secrets[] =
-	".env .env[._]* .env-* *.env *.env~ .envrc .dev.vars !.env*example !.env*sample "
-	"!.env*template !.env.dist !example.env !sample.env *.pem *.key *.p12 *.pfx *.jks "
-	"*.keystore id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pypirc .pgpass .htpasswd "
-	".git-credentials credentials.json service-account*.json secrets.json secrets.toml "
-	"secrets.yaml secrets.yml *.tfstate *.tfstate.backup kubeconfig";
-
-void patterns_add_secrets(struct patterns *patterns, const char *origin)
-{
-	const struct strings texts = text_split(secrets, ' ');
-
-	LIST_EACH (text, &texts) {
-		struct pattern *pattern = LIST_ADD(patterns);
-
-		pattern_parse(*text, pattern);
-		pattern->origin = origin;
-	}
-}
-
 static const char *text_fault(const char *text, struct pattern *pattern)
 {
 	static const char *const absolute[] = {"~",	   "~/*",    "/home/*", "/root/*",

@@ -165,9 +165,6 @@ const char *policy_repository_around(const struct host *host, const char *direct
 /* For sandboxProject, makes that the workdir, and the directory that was named the start. */
 void policy_find_repository(struct policy *policy, const struct host *host);
 
-/* What "@secrets" stands for. */
-void patterns_add_secrets(struct patterns *patterns, const char *origin);
-
 enum storage policy_storage(const struct policy *policy);
 /* A session is needed to keep changes after the run, and to receive `allow` and `deny`. */
 bool policy_needs_session(const struct policy *policy);
