@@ -86,7 +86,7 @@ cleaning.
 - Inside, a held file is a mount: it can be written, but not removed or replaced ("Device or
   resource busy"). So *git clean* and a bot's checkout can stop half way, and an earlier run's clone
   cannot be removed. Do that outside, or use review. If *git stash -u* stops, *git stash pop* brings
-  your files back; add *-- ':!.envrc'* to leave a held file out.
+  your files back, though it reports a failure; add *-- ':!.envrc'* to leave a held file out.
 - Inside, _.git/config_ is a link, so copy _.git_ with *cp -L*.
 
 # LIMITS

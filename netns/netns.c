@@ -26,8 +26,8 @@ struct setup {
 };
 
 /*
- * slirp4netns carries a ping only if the host lets users send one. Not under a policy, whose rules
- * for TCP and UDP would not stop it.
+ * slirp4netns carries a ping only if the host lets users send one. Only oncall's default network
+ * has it: a zone's rules for TCP and UDP would not stop it.
  */
 static bool carries_pings(const struct network_plan *network)
 {

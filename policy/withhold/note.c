@@ -63,7 +63,7 @@ static const char *note_text(struct plan *plan)
 	struct buffer note = {0};
 
 	LIST_EACH (rule, &plan->rules) {
-		if (!rule->is_withheld)
+		if (!rule->is_withheld || strings_contain(&plan->held.withheld, rule->path))
 			continue;
 		strings_add(&withheld->files, rule->path);
 		strings_add(rule->access == ACCESS_HIDDEN ? &hidden : &copies, rule->path);
