@@ -273,7 +273,7 @@ pid, shows in *ps*(1) as *botmux-core*, and passes on every signal except SIGSTO
 
 SIGTERM and SIGHUP go to every process in the sandbox, and SIGKILL follows after three seconds. When
 the command ends or the launcher is killed, everything is killed at once. No process or mount
-remains after five seconds.
+remains after five seconds, unless a worktree is being saved; see *botmux-policy*(5).
 
 If the command dies of Ctrl-C, so does the launcher, which stops a shell loop around it. A caller
 that gave it its own terminal gets status 130. As a systemd unit's main process, it likewise dies of

@@ -198,9 +198,10 @@ that are not secret.
 
 ## What oncall shows
 
-Your home, _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ start empty, and are thrown away. If the
-command leaves a git worktree there, what no branch has of it is committed to a new one,
-_NAME_*-saved-*_ID_, except for ignored files. That needs Linux, and a sandbox that is not killed.
+Your home, _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ start empty, and are thrown away. On Linux,
+if *git worktree list* has a worktree there at the end, its work is committed to a new branch,
+*saved-*_NAME_*-*_ID_. Ignored files, the names of *@secrets* and other repositories are left out.
+That gets 30 seconds; but only until 4.5 seconds after a SIGTERM or *close*, and none after SIGKILL.
 
 *plan* lists everything else, with its origin:
 

@@ -41,6 +41,8 @@ enum message_kind {
 	MESSAGE_END,
 	/* From inside. The text is for the user. */
 	MESSAGE_NOTICE,
+	/* From inside: once its processes have gone, it has worktrees to save. */
+	MESSAGE_SAVES,
 };
 
 enum {
@@ -81,10 +83,8 @@ struct start start_of(const struct plan *plan);
 /* Adapts a start for `enter`, whose command may have another kind of terminal. */
 void start_enter(struct start *start, const struct strings *command);
 
-/* Names what looks like work in a throwaway home, for a warning; or NULL. */
-const char *leftovers_name(const char *home);
-/* Commits the work in each worktree that ends with the sandbox, and removes the worktree. */
-void worktrees_save(const struct start *start);
+/* Names what looks like work in a throwaway home and is not saved, for a warning; or NULL. */
+const char *leftovers_name(const char *home, const struct strings *saved);
 
 /* The core inside: the sandbox's first process, or the parent of one that enters. */
 _Noreturn void init_main(void);

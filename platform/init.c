@@ -17,6 +17,7 @@
 #include "base/wait.h"
 #include "platform/control.h"
 #include "platform/platform.h"
+#include "platform/worktrees.h"
 
 enum {
 	/* How long systemd may take to get from one process of a unit to another. */
@@ -24,6 +25,7 @@ enum {
 };
 
 struct init {
+	const struct start *start;
 	pid_t command;
 	/* The pid argument of kill() that reaches every process that this one must end. */
 	pid_t everyone;
@@ -129,6 +131,16 @@ static bool sigterm_await(struct init *init, int signals)
 	return init->was_signalled;
 }
 
+/* The launcher is told that they need time, lest it kill the sandbox first. */
+static struct worktrees worktrees_announce(const struct init *init)
+{
+	const struct worktrees worktrees = worktrees_find(init->start);
+
+	if (worktrees.count)
+		control_send(CONTROL_FD, MESSAGE_SAVES, 0, NULL);
+	return worktrees;
+}
+
 /* To many programs a second SIGTERM says not to save, so none is sent twice. */
 static void end_pass_on(struct init *init, int signals, int order)
 {
@@ -138,6 +150,7 @@ static void end_pass_on(struct init *init, int signals, int order)
 	if (!was_sent)
 		kill(init->everyone, order & ~END_MAY_BE_SENT);
 	kill(init->everyone, SIGCONT);
+	worktrees_announce(init);
 }
 
 /*
@@ -195,17 +208,19 @@ static int everyone_end(const struct init *init)
 }
 
 /* The end is reported only when no process is left. */
-static void finish(const struct init *init, const struct start *start)
+static void finish(const struct init *init)
 {
 	const int survivors = everyone_end(init);
+	const struct worktrees worktrees = worktrees_announce(init);
 	const char *leftovers = NULL;
+	struct strings saved = {0};
 
-	if (start->git_dirs.count) {
-		worktrees_save(start);
+	if (worktrees.count) {
+		saved = worktrees_save(init->start, &worktrees);
 		everyone_end(init);
 	}
-	if (start->throwaway)
-		leftovers = leftovers_name(start->throwaway);
+	if (init->start->throwaway)
+		leftovers = leftovers_name(init->start->throwaway, &saved);
 	if (init->status >= 0)
 		control_send(CONTROL_FD, MESSAGE_EXITED, init->status,
 			     text_format("%d%s", survivors, text_or(leftovers, "")));
@@ -213,10 +228,10 @@ static void finish(const struct init *init, const struct start *start)
 
 _Noreturn void init_main(void)
 {
-	struct init init = {.status = -1};
+	struct start start = {0};
+	struct init init = {.start = &start, .status = -1};
 	const char *program = NULL;
 	struct message go;
-	struct start start = {0};
 	struct error error;
 	int signals;
 
@@ -240,6 +255,6 @@ _Noreturn void init_main(void)
 	setpgid(init.command, init.command);
 	init.everyone = getpid() == 1 ? -1 : -init.command;
 	watch(&init, signals);
-	finish(&init, &start);
+	finish(&init);
 	_exit(0);
 }

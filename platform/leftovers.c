@@ -1,5 +1,6 @@
 /* What looks like work in a home that ends with the sandbox. */
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -17,6 +18,8 @@ enum {
 static const char *const not_work[] = {".*", "go", "node_modules", "snap", NULL};
 
 struct search {
+	const char *home;
+	const struct strings *saved;
 	dev_t device;
 	size_t entries;
 	struct strings found;
@@ -43,6 +46,8 @@ static bool entry_search(struct search *search, int directory, const char *path,
 
 	if (search->entries++ > MOST_ENTRIES || depth > (in_state ? DEEPEST_IN_STATE : DEEPEST))
 		return false;
+	if (depth && strings_contain(search->saved, path_join(search->home, path + strlen("~/"))))
+		return false;
 	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return false;
 	if (status.st_dev != search->device)
@@ -67,11 +72,11 @@ static bool entry_search(struct search *search, int directory, const char *path,
 	return holds_mount;
 }
 
-const char *leftovers_name(const char *home)
+const char *leftovers_name(const char *home, const struct strings *saved)
 {
 	CLOSED_ON_RETURN int fd = file_open_exact(AT_FDCWD, home, O_RDONLY | O_DIRECTORY);
 	struct buffer text = {0};
-	struct search search = {0};
+	struct search search = {.home = home, .saved = saved};
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0)

@@ -17,6 +17,7 @@
 enum {
 	/* Between SIGTERM and SIGKILL. The manual promises that all is gone within five seconds. */
 	GRACE_SECONDS = 3,
+	OVERTIME_MILLISECONDS = 1500,
 	/* What a step gives while there is no exit status and no error. */
 	GOING_ON = -2,
 	SIGNALS_WITH_NAMES = 32,
@@ -166,12 +167,25 @@ static int on_signal(struct supervisor *supervisor)
 	return GOING_ON;
 }
 
+/* The command's time is up, but the first process gets a moment more. */
+static int end_but_first(struct supervisor *supervisor)
+{
+	supervisor->ending.is_overdue = true;
+	supervisor->deadline = deadline_in(OVERTIME_MILLISECONDS);
+	control_send(supervisor->control, MESSAGE_END, SIGKILL, NULL);
+	return GOING_ON;
+}
+
 static int on_deadline(struct supervisor *supervisor)
 {
 	if (!supervisor->command)
 		return error_set(&supervisor->ending.verdict, ERROR_SANDBOX_FAILED,
 				 "cannot build the sandbox: %s did not answer within %d seconds",
 				 supervisor->first.name, CHILD_START_SECONDS);
+	if (supervisor->ending.is_overdue)
+		notice("warning: there was no time to save the worktrees that end with the sandbox; `git worktree prune` frees their branches");
+	else if (supervisor->ending.signal && supervisor->ending.saves)
+		return end_but_first(supervisor);
 	if (supervisor->ending.signal)
 		return end_now(supervisor);
 	error_fill(&supervisor->ending.verdict, ERROR_TIMEOUT,
@@ -218,10 +232,12 @@ static int on_exited(struct ending *ending, const struct message *message)
 		       leftovers);
 	ending->survivors = (int)strtol(message->text, NULL, 10);
 	ending->died_of_sigint = message->value & EXITED_BY_SIGINT;
+	if (ending->is_overdue)
+		return EXIT_SIGNAL_BASE + ending->signal;
 	return message->value & 0xff;
 }
 
-/* The sandbox can forge messages, so none may do more than its command could. */
+/* The sandbox can forge messages, so none may do more than its command could, but get overtime. */
 static int on_message(struct supervisor *supervisor)
 {
 	struct message message;
@@ -248,6 +264,9 @@ static int on_message(struct supervisor *supervisor)
 		if (!supervisor->command || supervisor->ending.signal)
 			return GOING_ON;
 		return end_gently(supervisor, SIGTERM, true);
+	case MESSAGE_SAVES:
+		supervisor->ending.saves = true;
+		return GOING_ON;
 	case MESSAGE_NOTICE:
 		notice("%s", message.text);
 		return GOING_ON;

@@ -24,6 +24,8 @@ struct ending {
 	/* Why the launcher ended it; the message is NULL if it did not. */
 	struct error verdict;
 	bool died_of_sigint;
+	/* The first process has work to save; and the others have been killed so that it can. */
+	bool saves, is_overdue;
 	/* How many processes outlived the command, by the word of the sandbox. */
 	int survivors;
 };

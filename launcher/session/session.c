@@ -17,7 +17,7 @@
 enum {
 	MOST_TRIES = 5,
 	PATIENCE_SECONDS = 60,
-	END_PATIENCE_SECONDS = 4
+	END_PATIENCE_SECONDS = 5
 };
 
 static int running_read(struct session *session, struct error *error)

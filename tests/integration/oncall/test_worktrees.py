@@ -17,7 +17,7 @@ def repository(box):
 
 
 def saved(box, place="."):
-    return box.sh(f"git -C {place} branch --list '*-saved-*' --format='%(refname:short)'").split()
+    return box.sh(f"git -C {place} branch --list 'saved-*' --format='%(refname:short)'").split()
 
 
 def has_the_work(box, branch):
@@ -54,6 +54,10 @@ def test_what_a_branch_has_needs_no_other(box):
         "{work}; git config commit.gpgsign true; git config user.useConfigOnly true",
         "{work}; cd $(git rev-parse --git-path hooks); ln -s /bin/false reference-transaction",
         "{work}; echo ../../../../side/.git > $(git rev-parse --git-path gitdir)",
+        "git sparse-checkout set --no-cone /file; {work}",
+        "{work}; rm .gitignore; mkdir .gitignore; touch .gitignore/inner",
+        "mkdir d e; touch d/a e/a; git add d; rm -r d; ln -s e d; {work}",
+        "{work}; touch closed; chmod 0 closed; rm .gitignore; mkfifo pipe",
     ],
 )
 def test_in_whatever_state_it_was_left(box, steps):
@@ -79,10 +83,52 @@ def test_when_the_sandbox_is_told_to_end(box, sent):
     assert has_the_work(box, *saved(box))
 
 
+def test_and_when_the_command_does_not_heed_that(box):
+    live = box.start(ONCALL, SESSION)
+    live.sh(f"trap '' TERM; git worktree add -q ../side; cd ../side; {WORK}")
+    assert box.launcher("close", *SESSION).returncode == 0
+    assert live.process.wait() == 128 + signal.SIGTERM and has_the_work(box, *saved(box))
+
+
+def test_a_sandbox_cannot_use_the_saving_to_outlive_its_limit(box):
+    slow = "git config filter.slow.clean 'sleep 999'; echo '* filter=slow' > .gitattributes"
+    script = f"git worktree add -q /tmp/side; cd /tmp/side; {WORK}; {slow}; sleep 999"
+    result = box.run(script, {**ONCALL, "sandboxLimits": {"timeoutSeconds": 3}})
+    assert "no time to save" in result.stderr and result.returncode == 124
+
+
+def test_what_may_be_a_secret_gets_into_no_commit(box):
+    box.write(box.project / "old.env", "A=1\n")
+    box.sh("git add -A; git commit -qm env")
+    secrets = "for name in .env old.env .env.example; do echo in $name >> $name; done"
+    result = box.run(f"git worktree add -q /tmp/side; cd /tmp/side; {WORK}; {secrets}")
+    assert "not saved: /tmp/side/.env, /tmp/side/old.env\n" in result.stderr
+    objects = box.sh("git cat-file --batch --batch-all-objects | grep -a '^in '")
+    assert objects == "in .env.example\n" and worktrees(box) == 1
+
+
+@pytest.mark.parametrize("inner", ["built", "inner"])
+def test_a_worktree_in_another_is_saved_too(box, inner):
+    script = f"git worktree add -q ../a; cd ../a; git worktree add -qb z {inner}; cd {inner}"
+    result = box.run(f"{script}; {WORK}")
+    assert has_the_work(box, *saved(box)) and "warning" not in result.stderr
+
+
+def test_a_submodules_commit_stays(box):
+    allow = "git -c protocol.file.allow=always submodule -q"
+    box.sh(f"git clone -q . source; {allow} add $PWD/source lib; git commit -qm lib")
+    script = f"git worktree add -q ../side; cd ../side; {allow} update --init"
+    result = box.run(f"{script}; git -C lib commit -qm inner --allow-empty")
+    assert "cannot" not in result.stderr and "not saved" not in result.stderr
+    commit = box.sh(f"git rev-parse {saved(box)[0]}:lib; git checkout -q side").strip()
+    inner = "git --git-dir .git/worktrees/side/modules/lib --work-tree ."
+    assert box.sh(f"{inner} log -1 --format=%s {commit}") == "inner\n"
+
+
 def test_a_worktree_that_lasts_is_left_alone(box):
     box.sh("git worktree add -q ../owners; git worktree add -q ../granted; touch ../owners/new")
     script = "git worktree add -q tree; touch tree/new ../granted/new"
-    script += "; git clone -q . ../owners; touch ../owners/other"
+    script += "; git clone -q . /tmp/a; git -C /tmp/a worktree add -q $PWD/../owners"
     box.run(script, None, ["--rw", box.project.parent / "granted"])
     assert (saved(box), worktrees(box)) == ([], 4)
     for place in "tree", "../granted", "../owners":
@@ -110,8 +156,11 @@ def test_in_a_granted_checkout_and_in_a_new_repository(box):
 def test_what_git_cannot_save_is_named(box):
     inner = "git clone -q . inner; echo more >> inner/file"
     result = box.run(f"git worktree add -q /tmp/side; cd /tmp/side; {WORK}; {inner}")
-    assert "could not save all of the worktree /tmp/side" in result.stderr
-    assert has_the_work(box, *saved(box))
+    assert "not saved: /tmp/side/inner\n" in result.stderr and has_the_work(box, *saved(box))
+    broken = "echo junk > $(git rev-parse --git-path index)"
+    result = box.run(f"git worktree add -q ../other; cd ../other; {WORK}; {broken}")
+    assert "cannot save the worktree" in result.stderr and "index" in result.stderr
+    assert "with it ~/" in result.stderr
 
 
 def test_review_keeps_the_branch_in_the_session_and_scratch_keeps_nothing(box):
