@@ -264,9 +264,10 @@ def test_git_changes_its_settings_and_the_host_obeys_none(box):
 def test_work_in_the_throwaway_home_is_named(box):
     box.sh("echo a >a")
     box.git_init()
-    result = box.run("git worktree add -q ../wt; echo n >~/notes; mkdir ~/empty", ONCALL)
+    result = box.run("git clone -q . ../wt; echo n >~/notes; mkdir ~/empty", ONCALL)
     assert "with it ~/notes, ~/src/wt;" in result.stderr
-    assert "with it ~/.trees;" in box.run("git worktree add -q ~/.trees/x", ONCALL).stderr
+    unsaved = "git clone -q . /tmp/clone; git -C /tmp/clone worktree add -q ~/.trees/x"
+    assert "with it ~/.trees;" in box.run(unsaved, ONCALL).stderr
     assert box.run("mkdir ~/.state ~/go; echo x | tee ~/.state/x ~/go/x", ONCALL).stderr == ""
 
 
