@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -42,7 +43,18 @@ static const char *ancestor_of(const struct writer *writer, const char *top, con
 	return path;
 }
 
-static void step_plan(const struct writer *writer, const struct journal *journal, struct step *step)
+/* No two writes share it: the owner's git may have committed a killed one's drafts. */
+static const char *draft_stem(const struct writer *writer)
+{
+	struct timespec now = {0};
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return text_format(DRAFT_PREFIX "%.64s-%llx%08lx", writer->session,
+			   (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec);
+}
+
+static void step_plan(const struct writer *writer, const struct journal *journal, const char *stem,
+		      struct step *step)
 {
 	if (!step->before)
 		step->before = stamp_now(writer, step->path);
@@ -51,8 +63,7 @@ static void step_plan(const struct writer *writer, const struct journal *journal
 		step->after = step->before;
 	else if (version_is_file(&step->version))
 		step->draft = path_join(ancestor_of(writer, journal->top, step->path),
-					text_format(DRAFT_PREFIX "%.64s-%td", writer->session,
-						    step - journal->items + 1));
+					text_format("%s-%td", stem, step - journal->items + 1));
 }
 
 static int draft_write(const struct writer *writer, const struct step *step, int directory)
@@ -95,8 +106,10 @@ static int step_prepare(const struct writer *writer, const struct journal *journ
 
 int write_prepare(const struct writer *writer, struct journal *journal, struct error *error)
 {
+	const char *stem = draft_stem(writer);
+
 	LIST_EACH (step, journal)
-		step_plan(writer, journal, step);
+		step_plan(writer, journal, stem, step);
 	if (journal_save(writer->review_fd, writer->undecided, journal, error) < 0)
 		return -1;
 	LIST_EACH (step, journal) {

@@ -240,3 +240,20 @@ def test_the_first_stored_format_opens_and_a_newer_one_is_refused(box):
     box.write(bases, "\0".join(["1", since, "", "a", "100644", blob, "held", ""]))
     review.land()
     assert review.read("a") == "agent\n"
+
+
+def test_a_killed_landings_drafts_that_the_owner_has_committed_stop_no_later_one(box):
+    box.write(box.project / "file", "old\n")
+    box.git_init()
+    review = Review(box)
+    review.agent("echo new > file")
+    for nth in range(1, 20):
+        interrupted(review, "renameat", "signal=KILL", nth)
+        if drafts := list(box.project.glob(".botmux-draft-*")):
+            break
+    box.sh("git add -A; git commit -qm drafts")
+    review.discard(".")
+    box.sh("git checkout -q .")
+    review.agent("echo newer > file")
+    review.land()
+    assert (box.project / "file").read_text() == "newer\n" and drafts[0].exists()
