@@ -10,7 +10,7 @@ import struct
 import subprocess
 
 import pytest
-from box import ONCALL, REVIEW, SCRATCH, eventually, refused
+from box import HAS_ROOT, ONCALL, REVIEW, SCRATCH, eventually, refused
 from internet import Servers, network_policy
 from network_fixtures import (
     PRIVATE4,
@@ -216,7 +216,9 @@ def test_ping_works_where_the_host_allows_it_and_no_policy_is_given(box, interne
     groups = pathlib.Path("/proc/sys/net/ipv4/ping_group_range")
     with host_has(OWN[0]), contextlib.ExitStack() as undo:
         assert answered() == []
-        undo.callback(groups.write_text, groups.read_text())
+        # With one group mapped, no empty range can be written. Only one user is tested then.
+        if HAS_ROOT:
+            undo.callback(groups.write_text, groups.read_text())
         groups.write_text(f"{box.project.stat().st_gid} {box.project.stat().st_gid}")
         assert answered() == ["127.0.0.1", PUBLIC4, PRIVATE4]
         assert answered(network_policy("allow", "allow")) == []
