@@ -30,8 +30,7 @@ static const char head[] =
 
 static const char list_changed[] = "git ls-files -z --modified --others --exclude-standard\n";
 
-/* Commits what the pathspecs of its input match. If no ref has that commit, it prints a new branch.
- */
+/* Commits what the pathspecs on its input match. Prints a new branch, if no ref has the commit. */
 static const char commit[] =
 	"export GIT_AUTHOR_NAME=botmux-launch GIT_AUTHOR_EMAIL=botmux-launch@localhost\n"
 	"export GIT_COMMITTER_NAME=$GIT_AUTHOR_NAME GIT_COMMITTER_EMAIL=$GIT_AUTHOR_EMAIL\n"
