@@ -56,15 +56,22 @@ int job_summarize(struct review *review, const struct order *order, struct summa
 	return 0;
 }
 
-/* A `close` that was cut short goes on in the same directory. */
+/*
+ * A `close` that was cut short goes on in the same directory. The time of the session's record
+ * keeps apart two sessions of one id that began in the same second. NULL on failure.
+ */
 static const char *saved_path(const struct review *review)
 {
 	const time_t created = (time_t)review->session.created;
+	struct stat record;
 	char began[32];
 
+	if (fstatat(review->session.fd, "session.json", &record, 0) < 0)
+		return NULL;
 	strftime(began, sizeof(began), "%Y%m%d-%H%M%S", gmtime(&created));
 	return session_own_path(review->host,
-				text_format(SAVED_DIRECTORY "/%s-%s", review->session.id, began));
+				text_format(SAVED_DIRECTORY "/%s-%s-%08lx", review->session.id,
+					    began, (unsigned long)record.st_mtim.tv_nsec));
 }
 
 /* Scratch without review promises to keep nothing of the sandbox's but requested checkpoints. */
@@ -90,6 +97,9 @@ int job_save(struct review *review, const struct order *order, struct summary *s
 	const char *saved = saved_path(review);
 
 	(void)order;
+	if (!saved)
+		return error_errno(error, ERROR_SYSTEM, "cannot look at the record of session %s",
+				   review->session.id);
 	if (landing_recover(review->fd, &(struct journal){0}, error) < 0)
 		return -1;
 	if (sandbox_save(review, saved, &summary->pending, error) < 0)

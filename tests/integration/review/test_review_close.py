@@ -1,5 +1,7 @@
 """`close` keeps whatever exists nowhere else, and names what it drops."""
 
+import json
+
 import pytest
 from reviewing import FILES, MANY_FILES, SESSION, Review, closed, interrupted, small_disk, tree
 
@@ -240,3 +242,16 @@ def test_a_discard_that_is_killed_on_a_full_disk_leaves_no_deletion(box, nth):
     assert review.read("a") == "one\n"
     review.discard()
     assert review.agent("cat a") == "one\n"
+
+
+def test_sessions_of_one_id_that_began_in_the_same_second_are_saved_apart(box):
+    saved = {}
+    for word in "earlier-work", "later-work":
+        review = Review(box)
+        review.agent(f"git commit -q --allow-empty -m {word}")
+        record = box.session_dir(SESSION) / "session.json"
+        record.write_text(json.dumps({**json.loads(record.read_text()), "created": 1700000000}))
+        saved[word] = closed(review)
+    for word, directory in saved.items():
+        box.sh(f"git clone -q . ../{word}")
+        assert word in history(box, directory / "commits.bundle", f"../{word}")
