@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/tree.h"
 #include "review/disk/make.h"
+#include "review/tree/stamp.h"
 #include "review/tree/tree.h"
 
 /* No file has this stamp. */
@@ -46,9 +46,8 @@ static const char *ancestor_of(const struct writer *writer, const char *top, con
 /* No two writes share it: the owner's git may have committed a killed one's drafts. */
 static const char *draft_stem(const struct writer *writer)
 {
-	struct timespec now = {0};
+	const struct timespec now = time_now();
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	return text_format(DRAFT_PREFIX "%.64s-%llx%08lx", writer->session,
 			   (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec);
 }
