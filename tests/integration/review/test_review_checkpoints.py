@@ -376,7 +376,8 @@ def test_a_fork_that_is_killed_is_not_taken_for_a_whole_one(box):
 
 
 def test_a_large_binary_that_the_base_lacks_comes_from_the_project(box):
-    box.sh("head -c 17M /dev/urandom >large")
+    # A file that has changed within the clock's last tick gets no stamp.
+    box.sh("head -c 17M /dev/urandom >large; sleep 0.05")
     review = Review(box)
     review.agent("echo wrong >large")
     assert review.command("rewind").stderr == "" and review.pending() == {}
