@@ -261,9 +261,10 @@ void held_guard(struct builder *builder)
 static bool is_stub(const struct builder *builder, const struct rule *rule)
 {
 	const struct held_plan *held = &builder->plan->held;
+	const bool is_copy_of_held = rule->content && strings_contain(&held->withheld, rule->path);
 	struct strings names = {0};
 
-	if (!rule->is_held && !(rule->content && strings_contain(&held->withheld, rule->path)))
+	if (!rule->is_held && !is_copy_of_held)
 		return false;
 	if (strings_search(&held->scope.git_dirs, path_parent(rule->path)))
 		return false;

@@ -60,12 +60,13 @@ static struct rule stored_rule(struct builder *builder, const struct held_root *
 		builder->host->files.look(builder->host, own).kind == FILE_DIRECTORY;
 	const bool is_hidden = plan_pattern_of(builder->plan, root->path, is_directory);
 	const bool is_whole = !root->only_for && !is_hidden;
+	const bool project_lacks_it = !now.size && now.kind != FILE_DIRECTORY;
 	const char *copy = NULL;
 	struct rule rule;
 
 	if (!is_whole)
 		version_withhold(builder, root->path);
-	if (root->only_for && !is_hidden && !now.size && now.kind != FILE_DIRECTORY)
+	if (root->only_for && !is_hidden && project_lacks_it)
 		copy = version_redact(builder, root->path, own);
 	if ((is_whole || copy) && now.kind == FILE_MISSING && can_have_stub(builder, root->path))
 		now = (struct file_facts){.kind = is_directory ? FILE_DIRECTORY : FILE_REGULAR,
