@@ -1,7 +1,5 @@
 #include "policy/held/stored.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "policy/settings/redact.h"
 
@@ -47,8 +45,9 @@ static const char *version_redact(const struct builder *builder, const char *pat
 
 	if (facts.kind == FILE_REGULAR && format && format->remedy == REMEDY_COPY)
 		bytes = host->files.read(host, own, SETTINGS_MOST_BYTES);
-	if (bytes && strlen(bytes) == facts.size)
-		redaction = settings_redact(bytes, format, builder->plan->environment.items);
+	if (bytes)
+		redaction = settings_redact_bytes(bytes, facts.size, format,
+						  builder->plan->environment.items);
 	return redaction.kind ? redaction.text : NULL;
 }
 
