@@ -199,7 +199,7 @@ that are not secret.
 ## What oncall shows
 
 Your home, _/tmp_, _/var/tmp_, _/run_ and _/dev/shm_ start empty, and are thrown away. On Linux,
-if *git worktree list* has a worktree there at the end, its work is committed to a new branch,
+the work in a git worktree that lies there at the end is committed to a new branch,
 *saved-*_NAME_*-*_ID_. Ignored files, the names of *@secrets* and other repositories are left out.
 That gets 30 seconds; but only until 4.5 seconds after a SIGTERM or *close*, and none after SIGKILL.
 

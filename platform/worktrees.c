@@ -7,11 +7,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/record.h"
+#include "base/tree.h"
 #include "base/wait.h"
 
 enum {
@@ -48,8 +50,17 @@ static const char commit[] =
 	"fi\n"
 	"git update-ref --no-deref HEAD $commit\n";
 
-/* An entry with submodules has their commits, so it stays. It holds no branch any more. */
-static const char forget[] = "[ -d \"$GIT_DIR/modules\" ] || rm -rf \"$GIT_DIR\"\n";
+/* Gives a stray an entry of its own. One that was pruned has lost its place in the history. */
+static const char adopt[] = "rm .git\n"
+			    "mkdir .git\n"
+			    "own=.git/${GIT_DIR##*/}\n"
+			    "if [ -d \"$GIT_DIR\" ]; then\n"
+			    "	cp -R \"$GIT_DIR\" \"$own\"\n"
+			    "else\n"
+			    "	mkdir \"$own\"\n"
+			    "	echo 'ref: refs/worktree/none' > \"$own/HEAD\"\n"
+			    "fi\n"
+			    "printf '%s\\n' \"${GIT_DIR%/*/*}\" > \"$own/commondir\"\n";
 
 static bool ends_with_sandbox(const struct start *start, const char *path)
 {
@@ -76,41 +87,64 @@ static const char *pointer_read(const char *path, const char *prefix)
 	return path_clean(path_join(path_parent(path), target));
 }
 
-/* The two must name each other: the owner may have a worktree at that path, which is hidden. */
-static void lost_add(const struct start *start, const char *entries, struct worktrees *lost)
+struct finding {
+	const struct start *start;
+	struct worktrees worktrees;
+};
+
+/* A copy of a worktree is none: its entry names the original. */
+static void worktree_add(struct finding *finding, const char *dot_git)
 {
-	struct strings names = {0};
+	const char *entry = pointer_read(dot_git, "gitdir: "), *named;
+	struct worktree found = {path_parent(dot_git), entry};
 
-	file_list(AT_FDCWD, entries, &names);
-	LIST_EACH (name, &names) {
-		const char *entry = path_join(entries, *name);
-		const char *dot_git = pointer_read(path_join(entry, "gitdir"), "");
+	if (!text_fits(entry, "/*/worktrees/*") ||
+	    !strings_contain(&finding->start->git_dirs, path_parent(path_parent(entry))))
+		return;
+	named = pointer_read(path_join(entry, "gitdir"), "");
+	found.is_stray = !text_equal(named, dot_git);
+	if (!found.is_stray || access(named, F_OK) < 0)
+		*LIST_ADD(&finding->worktrees) = found;
+}
 
-		if (ends_with_sandbox(start, dot_git) &&
-		    text_equal(pointer_read(dot_git, "gitdir: "), entry))
-			*LIST_ADD(lost) = (struct worktree){path_parent(dot_git), entry};
-	}
+static enum walk_step entry_see(void *context, const char *path, bool is_directory)
+{
+	struct finding *finding = context;
+	const struct start *start = finding->start;
+
+	if (!is_directory && !text_equal(path_name(path), ".git"))
+		return WALK_PAST;
+	/* A mount lasts, or has a search of its own. The owner's worktrees have one for their .git.
+	 */
+	if (strings_contain(&start->fresh, path) || !ends_with_sandbox(start, path))
+		return WALK_PAST;
+	if (is_directory)
+		return WALK_INTO;
+	worktree_add(finding, path);
+	return WALK_PAST;
 }
 
 struct worktrees worktrees_find(const struct start *start)
 {
-	struct worktrees lost = {0};
+	struct finding finding = {start};
+	const struct searcher searcher = {.entry = entry_see, .context = &finding};
 
-	LIST_EACH (git_dir, &start->git_dirs)
-		lost_add(start, path_join(*git_dir, "worktrees"), &lost);
-	return lost;
+	if (start->git_dirs.count)
+		LIST_EACH (directory, &start->fresh)
+			tree_search(*directory, &searcher);
+	return finding.worktrees;
 }
 
 struct saving {
 	const struct start *start;
-	const struct worktree *worktree;
+	struct worktree worktree;
 	int64_t deadline;
 };
 
 static int script_run(const struct saving *saving, const char *script, int input,
 		      struct buffer *output, struct error *error)
 {
-	const struct worktree *worktree = saving->worktree;
+	const struct worktree *worktree = &saving->worktree;
 	const struct child_spec spec = {
 		.arguments = ARGUMENTS("/bin/sh", "-c", text_format("%s%s", head, script), "sh",
 				       worktree->path, worktree->entry),
@@ -163,7 +197,7 @@ static void rest_tell(const struct saving *saving, const struct worktrees *all,
 	struct strings rest = {0};
 
 	LIST_EACH (name, &names) {
-		const char *path = path_clean(path_join(saving->worktree->path, *name));
+		const char *path = path_clean(path_join(saving->worktree.path, *name));
 		bool is_saved = false;
 
 		LIST_EACH (other, all)
@@ -177,21 +211,41 @@ static void rest_tell(const struct saving *saving, const struct worktrees *all,
 			strings_name_some(rest, MOST_NAMED)));
 }
 
-static int worktree_save(const struct saving *saving, const struct worktrees *all,
-			 struct error *error)
+/* The entry that it names may be another worktree's by now, so that is left as it is. */
+static int stray_adopt(struct saving *saving, struct error *error)
+{
+	struct worktree *stray = &saving->worktree;
+
+	if (script_run(saving, adopt, -1, &(struct buffer){0}, error) < 0)
+		return -1;
+	stray->entry = text_format("%s/.git/%s", stray->path, path_name(stray->entry));
+	return 0;
+}
+
+/* An entry with submodules has their commits, so it stays. It holds no branch any more. */
+static int entry_forget(const char *entry, struct error *error)
+{
+	if (access(path_join(entry, "modules"), F_OK) < 0 && tree_remove(AT_FDCWD, entry) < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot remove %s", entry);
+	return 0;
+}
+
+static int worktree_save(struct saving *saving, const struct worktrees *all, struct error *error)
 {
 	struct buffer branch = {0}, rest = {0};
 
+	if (saving->worktree.is_stray && stray_adopt(saving, error) < 0)
+		return -1;
 	if (changes_commit(saving, &branch, error) < 0)
 		return -1;
 	if (branch.length)
 		tell(text_format(
 			"the worktree %s ends with the sandbox, so its work is on the new branch %s",
-			saving->worktree->path, branch.bytes));
+			saving->worktree.path, branch.bytes));
 	if (script_run(saving, list_changed, -1, &rest, error) < 0)
 		return -1;
 	rest_tell(saving, all, &rest);
-	return script_run(saving, forget, -1, &(struct buffer){0}, error);
+	return entry_forget(saving->worktree.entry, error);
 }
 
 struct strings worktrees_save(const struct start *start, const struct worktrees *worktrees)
@@ -204,7 +258,7 @@ struct strings worktrees_save(const struct start *start, const struct worktrees 
 	LIST_EACH (worktree, worktrees) {
 		struct error error;
 
-		saving.worktree = worktree;
+		saving.worktree = *worktree;
 		if (worktree_save(&saving, worktrees, &error) == 0)
 			strings_add(&saved, worktree->path);
 		else

@@ -66,6 +66,35 @@ def test_in_whatever_state_it_was_left(box, steps):
     assert has_the_work(box, branch)
 
 
+def test_one_that_was_moved_is_saved_on_its_history(box):
+    result = box.run(f"git worktree add -q /tmp/a; mv /tmp/a /tmp/b; cd /tmp/b; {WORK}")
+    [branch] = saved(box)
+    assert "the worktree /tmp/b ends" in result.stderr and "warning" not in result.stderr
+    assert box.sh(f"git diff --name-only main {branch}") == "file\nnew\n"
+    assert has_the_work(box, branch) and box.sh(f"git log -1 --format=%s {branch}^")
+
+
+@pytest.mark.parametrize("owners", [0, 1])
+def test_so_is_one_that_the_owner_has_pruned(box, owners):
+    live = box.start()
+    live.sh(f"git worktree add -q /tmp/side; cd /tmp/side; {WORK}; echo key > .env")
+    box.sh("git worktree prune")
+    if owners:
+        box.sh("git worktree add -qb own ../side; cd ../side; touch staged; git add staged")
+    live.stop()
+    [branch] = saved(box)
+    assert has_the_work(box, branch) and ".env" not in box.sh(f"git ls-tree {branch}")
+    assert worktrees(box) == 1 + owners
+    if owners:
+        assert box.sh("git -C ../side status -sb") == "## own\nA  staged\n"
+
+
+def test_a_copy_of_a_worktree_is_none(box):
+    box.sh("git worktree add -q tree")
+    result = box.run(f"cp -R tree /tmp/copy; cd /tmp/copy; {WORK}; mkfifo /tmp/.git")
+    assert (result.stderr, saved(box), worktrees(box)) == ("", [], 2)
+
+
 def test_its_path_stays_text(box):
     result = box.run(
         f"""d='/tmp/-a $(exit) "\033[2J'; git worktree add -qb b "$d"; cd "$d"; {WORK}"""
