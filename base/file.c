@@ -37,6 +37,24 @@ bool time_equal(struct timespec one, struct timespec other)
 	return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
 }
 
+struct timespec file_birth(int directory, const char *name)
+{
+#ifdef __linux__
+	struct statx status;
+
+	if (statx(directory, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0 &&
+	    (status.stx_mask & STATX_BTIME))
+		return (struct timespec){.tv_sec = status.stx_btime.tv_sec,
+					 .tv_nsec = status.stx_btime.tv_nsec};
+#else
+	struct stat status;
+
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		return status.st_birthtimespec;
+#endif
+	return (struct timespec){0};
+}
+
 void file_close(int *fd)
 {
 	int cause = errno;

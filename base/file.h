@@ -21,6 +21,8 @@
 /* For the times of files. */
 bool time_after(struct timespec one, struct timespec other);
 bool time_equal(struct timespec one, struct timespec other);
+/* When it was made; 0 if that is not known. A link is not followed. */
+struct timespec file_birth(int directory, const char *name);
 
 /* Closes unless negative, and sets to -1. errno keeps its value. */
 void file_close(int *fd);

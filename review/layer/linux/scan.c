@@ -71,17 +71,6 @@ static bool look(int directory, const char *name, struct stat *status)
 	return false;
 }
 
-static struct timespec birth(int directory, const char *name)
-{
-	struct statx status;
-
-	if (statx(directory, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) < 0 ||
-	    !(status.stx_mask & STATX_BTIME))
-		return (struct timespec){0};
-	return (struct timespec){.tv_sec = status.stx_btime.tv_sec,
-				 .tv_nsec = status.stx_btime.tv_nsec};
-}
-
 static const char *mark_read(int directory, const char *name, const char *mark)
 {
 	char link[sizeof("/proc/self/fd/2147483647/") + NAME_MAX], value[PATH_MAX];
@@ -200,7 +189,7 @@ static struct upper *entry_read(const struct walk *walk, const struct upper *par
 		return entry;
 	}
 	found->layering.is_implied = true;
-	found->layering.host_born = birth(sides->project, name);
+	found->layering.host_born = file_birth(sides->project, name);
 	return entry;
 }
 
