@@ -30,13 +30,16 @@ static const char head[] =
 	"quiet='-c core.hooksPath=/dev/null -c core.fsmonitor= -c core.safecrlf=false'\n"
 	"git() { command git $quiet \"$@\"; }\n";
 
-static const char list_changed[] = "git ls-files -z --modified --others --exclude-standard\n";
+static const char list_changed[] = "rm -f \"$GIT_DIR/index.lock\" \"$GIT_DIR/HEAD.lock\"\n"
+				   "git diff -z --cached --name-only --no-renames\n"
+				   "git ls-files -z --modified --others --exclude-standard\n";
+
+static const char unstage[] = "git reset --quiet --pathspec-from-file=- --pathspec-file-nul\n";
 
 /* Commits what the pathspecs on its input match. Prints a new branch, if no ref has the commit. */
 static const char commit[] =
 	"export GIT_AUTHOR_NAME=botmux-launch GIT_AUTHOR_EMAIL=botmux-launch@localhost\n"
 	"export GIT_COMMITTER_NAME=$GIT_AUTHOR_NAME GIT_COMMITTER_EMAIL=$GIT_AUTHOR_EMAIL\n"
-	"rm -f \"$GIT_DIR/index.lock\" \"$GIT_DIR/HEAD.lock\"\n"
 	"git add --all --sparse --ignore-errors --pathspec-from-file=- --pathspec-file-nul || true\n"
 	"tree=$(git write-tree)\n"
 	"commit=$(git rev-parse --quiet --verify HEAD) || true\n"
@@ -50,16 +53,11 @@ static const char commit[] =
 	"fi\n"
 	"git update-ref --no-deref HEAD $commit\n";
 
-/* Gives a stray an entry of its own. One that was pruned has lost its place in the history. */
-static const char adopt[] = "rm .git\n"
-			    "mkdir .git\n"
-			    "own=.git/${GIT_DIR##*/}\n"
-			    "if [ -d \"$GIT_DIR\" ]; then\n"
-			    "	cp -R \"$GIT_DIR\" \"$own\"\n"
-			    "else\n"
-			    "	mkdir \"$own\"\n"
-			    "	echo 'ref: refs/worktree/none' > \"$own/HEAD\"\n"
-			    "fi\n"
+/* Makes an entry inside one that was pruned. What commit it was on is not known any more. */
+static const char adopt[] = "own=.git/${GIT_DIR##*/}\n"
+			    "rm .git\n"
+			    "mkdir -p \"$own\"\n"
+			    "echo 'ref: refs/worktree/none' > \"$own/HEAD\"\n"
 			    "printf '%s\\n' \"${GIT_DIR%/*/*}\" > \"$own/commondir\"\n";
 
 static bool ends_with_sandbox(const struct start *start, const char *path)
@@ -92,18 +90,34 @@ struct finding {
 	struct worktrees worktrees;
 };
 
-/* A copy of a worktree is none: its entry names the original. */
+/* Git makes the entry first. One that is younger has taken a free name, and is another's. */
+static bool is_pruned(const struct worktree *worktree)
+{
+	struct stat dot_git;
+
+	if (access(worktree->entry, F_OK) < 0 ||
+	    stat(path_join(worktree->path, ".git"), &dot_git) < 0)
+		return true;
+	return time_after(file_birth(AT_FDCWD, worktree->entry), dot_git.st_mtim);
+}
+
+/* Its entry names another place. If nothing is there, this one has been moved. */
+static bool is_copy(const struct worktree *worktree)
+{
+	const char *named = pointer_read(path_join(worktree->entry, "gitdir"), "");
+
+	if (is_pruned(worktree) || text_equal(named, path_join(worktree->path, ".git")))
+		return false;
+	return access(named, F_OK) == 0;
+}
+
 static void worktree_add(struct finding *finding, const char *dot_git)
 {
-	const char *entry = pointer_read(dot_git, "gitdir: "), *named;
-	struct worktree found = {path_parent(dot_git), entry};
+	const struct worktree found = {path_parent(dot_git), pointer_read(dot_git, "gitdir: ")};
 
-	if (!text_fits(entry, "/*/worktrees/*") ||
-	    !strings_contain(&finding->start->git_dirs, path_parent(path_parent(entry))))
-		return;
-	named = pointer_read(path_join(entry, "gitdir"), "");
-	found.is_stray = !text_equal(named, dot_git);
-	if (!found.is_stray || access(named, F_OK) < 0)
+	if (text_fits(found.entry, "/*/worktrees/*") &&
+	    strings_contain(&finding->start->git_dirs, path_parent(path_parent(found.entry))) &&
+	    !is_copy(&found))
 		*LIST_ADD(&finding->worktrees) = found;
 }
 
@@ -114,8 +128,7 @@ static enum walk_step entry_see(void *context, const char *path, bool is_directo
 
 	if (!is_directory && !text_equal(path_name(path), ".git"))
 		return WALK_PAST;
-	/* A mount lasts, or has a search of its own. The owner's worktrees have one for their .git.
-	 */
+	/* Skips mounts, such as the .git files that stand for the owner's worktrees. */
 	if (strings_contain(&start->fresh, path) || !ends_with_sandbox(start, path))
 		return WALK_PAST;
 	if (is_directory)
@@ -141,9 +154,10 @@ struct saving {
 	int64_t deadline;
 };
 
-static int script_run(const struct saving *saving, const char *script, int input,
+static int script_run(const struct saving *saving, const char *script, struct buffer text,
 		      struct buffer *output, struct error *error)
 {
+	CLOSED_ON_RETURN int input = file_in_memory(buffer_text(&text), text.length);
 	const struct worktree *worktree = &saving->worktree;
 	const struct child_spec spec = {
 		.arguments = ARGUMENTS("/bin/sh", "-c", text_format("%s%s", head, script), "sh",
@@ -153,6 +167,8 @@ static int script_run(const struct saving *saving, const char *script, int input
 		.fd_count = 2};
 	struct child child;
 
+	if (input < 0)
+		return error_errno(error, ERROR_SYSTEM, "cannot make a memory file");
 	if (child_start(&child, &spec, error) < 0)
 		return -1;
 	child.name = "git";
@@ -165,23 +181,24 @@ static int script_run(const struct saving *saving, const char *script, int input
  */
 static int changes_commit(const struct saving *saving, struct buffer *branch, struct error *error)
 {
-	struct buffer listed = {0}, chosen = {0};
+	struct buffer listed = {0}, chosen = {0}, barred = {0};
 	struct patterns secrets = {0};
-	CLOSED_ON_RETURN int input = -1;
 	struct strings names;
 
-	if (script_run(saving, list_changed, -1, &listed, error) < 0)
+	if (script_run(saving, list_changed, (struct buffer){0}, &listed, error) < 0)
 		return -1;
 	patterns_add_secrets(&secrets, "");
 	names = record_split(&listed);
 	buffer_add(&chosen, ".", sizeof("."));
-	LIST_EACH (name, &names)
-		if (patterns_hide(&secrets, *name, false) || text_fits(*name, "*/"))
-			buffer_format(&chosen, ":(exclude,literal)%s%c", *name, '\0');
-	input = file_in_memory(buffer_text(&chosen), chosen.length);
-	if (input < 0)
-		return error_errno(error, ERROR_SYSTEM, "cannot make a memory file");
-	return script_run(saving, commit, input, branch, error);
+	LIST_EACH (name, &names) {
+		if (!patterns_hide(&secrets, *name, false) && !text_fits(*name, "*/"))
+			continue;
+		buffer_format(&barred, ":(literal)%s%c", *name, '\0');
+		buffer_format(&chosen, ":(exclude,literal)%s%c", *name, '\0');
+	}
+	if (barred.length && script_run(saving, unstage, barred, &(struct buffer){0}, error) < 0)
+		return -1;
+	return script_run(saving, commit, chosen, branch, error);
 }
 
 static void tell(const char *text)
@@ -211,14 +228,13 @@ static void rest_tell(const struct saving *saving, const struct worktrees *all,
 			strings_name_some(rest, MOST_NAMED)));
 }
 
-/* The entry that it names may be another worktree's by now, so that is left as it is. */
-static int stray_adopt(struct saving *saving, struct error *error)
+static int pruned_adopt(struct saving *saving, struct error *error)
 {
-	struct worktree *stray = &saving->worktree;
+	struct worktree *pruned = &saving->worktree;
 
-	if (script_run(saving, adopt, -1, &(struct buffer){0}, error) < 0)
+	if (script_run(saving, adopt, (struct buffer){0}, &(struct buffer){0}, error) < 0)
 		return -1;
-	stray->entry = text_format("%s/.git/%s", stray->path, path_name(stray->entry));
+	pruned->entry = text_format("%s/.git/%s", pruned->path, path_name(pruned->entry));
 	return 0;
 }
 
@@ -232,17 +248,19 @@ static int entry_forget(const char *entry, struct error *error)
 
 static int worktree_save(struct saving *saving, const struct worktrees *all, struct error *error)
 {
+	const bool was_pruned = is_pruned(&saving->worktree);
 	struct buffer branch = {0}, rest = {0};
 
-	if (saving->worktree.is_stray && stray_adopt(saving, error) < 0)
+	if (was_pruned && pruned_adopt(saving, error) < 0)
 		return -1;
 	if (changes_commit(saving, &branch, error) < 0)
 		return -1;
 	if (branch.length)
 		tell(text_format(
-			"the worktree %s ends with the sandbox, so its work is on the new branch %s",
-			saving->worktree.path, branch.bytes));
-	if (script_run(saving, list_changed, -1, &rest, error) < 0)
+			"the worktree %s ends with the sandbox, so its work is on the new branch %s%s",
+			saving->worktree.path, branch.bytes,
+			was_pruned ? " (without history, since the worktree was pruned)" : ""));
+	if (script_run(saving, list_changed, (struct buffer){0}, &rest, error) < 0)
 		return -1;
 	rest_tell(saving, all, &rest);
 	return entry_forget(saving->worktree.entry, error);

@@ -6,8 +6,6 @@
 struct worktree {
 	/* Its top, and its own directory in the repository. */
 	const char *path, *entry;
-	/* It was moved, or its entry was pruned, and so git does not list it. */
-	bool is_stray;
 };
 
 struct worktrees {

@@ -72,21 +72,29 @@ def test_one_that_was_moved_is_saved_on_its_history(box):
     assert "the worktree /tmp/b ends" in result.stderr and "warning" not in result.stderr
     assert box.sh(f"git diff --name-only main {branch}") == "file\nnew\n"
     assert has_the_work(box, branch) and box.sh(f"git log -1 --format=%s {branch}^")
+    assert box.sh("git checkout -q a; git branch --show-current") == "a\n"
 
 
-@pytest.mark.parametrize("owners", [0, 1])
+def test_and_one_whose_name_another_has_taken(box):
+    script = f"git worktree add -q /tmp/a; cd /tmp/a; {WORK}; cd - > /dev/null; mv /tmp/a /tmp/old"
+    result = box.run(f"{script}; git worktree prune; sleep 0.1; git worktree add -qb b /tmp/a")
+    assert has_the_work(box, *saved(box)) and "without history" in result.stderr
+    assert worktrees(box) == 1
+
+
+@pytest.mark.parametrize("owners", [None, "../side", "../other/side", "trees/side"])
 def test_so_is_one_that_the_owner_has_pruned(box, owners):
     live = box.start()
-    live.sh(f"git worktree add -q /tmp/side; cd /tmp/side; {WORK}; echo key > .env")
-    box.sh("git worktree prune")
+    live.sh(f"git worktree add -q ../side; cd ../side; {WORK}; echo key > .env")
+    box.sh("git worktree prune; sleep 0.1")
     if owners:
-        box.sh("git worktree add -qb own ../side; cd ../side; touch staged; git add staged")
+        box.sh(f"git worktree add -qb own {owners}; cd {owners}; touch staged; git add staged")
     live.stop()
     [branch] = saved(box)
     assert has_the_work(box, branch) and ".env" not in box.sh(f"git ls-tree {branch}")
-    assert worktrees(box) == 1 + owners
+    assert worktrees(box) == (2 if owners else 1)
     if owners:
-        assert box.sh("git -C ../side status -sb") == "## own\nA  staged\n"
+        assert box.sh(f"git -C {owners} status -sb") == "## own\nA  staged\n"
 
 
 def test_a_copy_of_a_worktree_is_none(box):
@@ -134,6 +142,17 @@ def test_what_may_be_a_secret_gets_into_no_commit(box):
     assert "not saved: /tmp/side/.env, /tmp/side/old.env\n" in result.stderr
     objects = box.sh("git cat-file --batch --batch-all-objects | grep -a '^in '")
     assert objects == "in .env.example\n" and worktrees(box) == 1
+
+
+@pytest.mark.parametrize(
+    "before", [":", "git checkout -q --orphan other", "git worktree move . /tmp/b"]
+)
+def test_not_even_if_it_is_staged(box, before):
+    script = f"git worktree add -q /tmp/a; cd /tmp/a; {before}; {WORK}"
+    result = box.run(f"{script}; echo A=1 > .env; echo x > built; git add -f .")
+    names = box.sh(f"git ls-tree --name-only {saved(box)[0]}").split()
+    assert names == [".gitignore", "built", "file", "new"] and "/.env\n" in result.stderr
+    assert "pruned" not in result.stderr
 
 
 @pytest.mark.parametrize("inner", ["built", "inner"])
