@@ -341,6 +341,17 @@ static bool takes_requests(const struct guard *guard)
 	return guard->plan->mode == MODE_ONCALL && guard->launch->session_fd >= 0;
 }
 
+static void request_handle(struct watching *watching)
+{
+	CLOSED_ON_RETURN int asker = requests_serve(watching->guard);
+
+	if (asker < 0)
+		return;
+	mounts_keep(watching, "/");
+	if (!watching->failure)
+		requests_confirm(asker);
+}
+
 static int guard_run(const void *context, struct error *error)
 {
 	struct guard guard = *(const struct guard *)context;
@@ -370,8 +381,8 @@ static int guard_run(const void *context, struct error *error)
 			check(&watching, -1, "its watch");
 		if (sources[0].revents)
 			events_handle(&watching);
-		if (sources[1].revents && requests_serve(&guard))
-			mounts_keep(&watching, "/");
+		if (sources[1].revents)
+			request_handle(&watching);
 	}
 	errno = watching.failure;
 	return error_errno(error, ERROR_SANDBOX_FAILED, "cannot keep %s", watching.failed);

@@ -56,8 +56,12 @@ int guard_put_text(struct guard *guard, const char *path, const char *text);
 
 /* The socket of platform/mounting.h, in the session's directory. */
 int requests_listen(int session_fd);
-/* Gives the path below which the guard's plan has changed, or NULL. */
-const char *requests_serve(struct guard *guard);
+/*
+ * Obeys one request. If that has changed the guard's plan, the asker waits on: this gives its
+ * descriptor, for requests_confirm() once the mounts are up to date. Otherwise it gives -1.
+ */
+int requests_serve(struct guard *guard);
+void requests_confirm(int asker);
 /* For a request with a directory. The joined plan has its rules and mounts there. */
 int graft(struct guard *guard, const struct plan *joined, const struct plan *request,
 	  struct error *error);

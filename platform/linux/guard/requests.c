@@ -55,7 +55,7 @@ static struct plan *plan_joined(const struct plan *own, const struct plan *reque
 	return plan;
 }
 
-static int request_obey(struct guard *guard, int fd, const char **top, struct error *error)
+static int request_obey(struct guard *guard, int fd, struct error *error)
 {
 	struct plan request = {0};
 	const struct plan *joined;
@@ -75,27 +75,33 @@ static int request_obey(struct guard *guard, int fd, const char **top, struct er
 	if (graft(guard, joined, &request, error) < 0)
 		return -1;
 	guard->plan = joined;
-	*top = request.directory;
 	return 0;
 }
 
-const char *requests_serve(struct guard *guard)
+int requests_serve(struct guard *guard)
 {
+	const struct plan *before = guard->plan;
 	struct memory_block *mark = memory_mark();
 	CLOSED_ON_RETURN int fd = accept4(GUARD_REQUESTS_FD, NULL, NULL, SOCK_CLOEXEC);
 	const struct timeval patience = {.tv_sec = 1};
-	const char *answer = MOUNTING_DONE, *top = NULL;
+	const char *answer = MOUNTING_DONE;
 	struct error error;
 
 	if (fd < 0)
-		return NULL;
+		return -1;
 	/* An asker that has been stopped must not hold the guard up. */
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	if (request_obey(guard, fd, &top, &error) < 0)
+	if (request_obey(guard, fd, &error) < 0)
 		answer = error_encode(&error);
+	/* A new plan's memory must last. */
+	if (guard->plan != before)
+		return file_take(&fd);
 	file_write_all(fd, answer, strlen(answer));
-	/* A new plan must last. */
-	if (!top)
-		memory_release(mark);
-	return top;
+	memory_release(mark);
+	return -1;
+}
+
+void requests_confirm(int asker)
+{
+	file_write_all(asker, MOUNTING_DONE, strlen(MOUNTING_DONE));
 }

@@ -64,6 +64,19 @@ def test_secrets_and_hidden_paths_below_it_stay_out(box, policy):
     assert TOKEN in live.sh(f"cat {env}")
 
 
+def test_a_file_is_whole_as_soon_as_allow_has_ended(box):
+    box.sh("git clone -q . ~/other")
+    for number in range(600):
+        box.write(f"other/{number}", "")
+    secrets = [box.write(f"other/z{number}.env", f"TOKEN={TOKEN}\n") for number in range(10)]
+    live = box.start(ONCALL, ["--hide", box.write("other/hidden", "x")])
+    succeeds(box, "allow", "--ro", "~/other")
+    for path in secrets:
+        assert TOKEN not in live.sh(f"cat {path}")
+        succeeds(box, "allow", "--ro", path)
+        assert TOKEN in live.sh(f'read -r line < {path}; echo "$line"')
+
+
 @pytest.mark.parametrize("policy", [ONCALL, REVIEW, SCRATCH], ids=["oncall", "review", "scratch"])
 def test_no_mandatory_path_is_granted_and_nothing_inside_can_ask(box, policy):
     key, bots = box.write(".ssh/id_ed25519", "key"), box.write(".botmux/bots.json", "[]")
