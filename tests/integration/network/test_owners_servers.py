@@ -124,12 +124,16 @@ def test_a_port_that_a_file_names_is_the_sandboxs_until_the_host_listens(user_bo
     def answered():
         return "answered" in live.sh(probe_command([place("127.0.0.1", 7010)]))
 
+    def listens():
+        return ":1B62 00000000:0000 0A" in live.sh("cat /proc/net/tcp")
+
     user_box.write(".npmrc", "proxy=http://localhost:7010\n")
     live = user_box.start()
     live.sh(f"kill {serve_inside(live, 'own', 7010)}")
+    assert eventually(lambda: not listens())
     with contextlib.closing(Servers()) as servers:
         servers.tcp(7010, lambda client: client.send(client.recv(100)))
-        assert eventually(lambda: ":1B62 00000000:0000 0A" in live.sh("cat /proc/net/tcp"))
+        assert eventually(listens)
         assert answered()
         assert user_box.launcher("deny", "localhost:7010").returncode == 0
         assert [answered() for _ in range(3)] == [False] * 3
